@@ -1,0 +1,52 @@
+// The index type, and the compiler attributes that every layer uses.
+#pragma once
+
+#include <cstddef>
+
+// Forced inlining would only bloat an unoptimised build.
+#ifdef __OPTIMIZE__
+#define SHAPECAST_INLINE [[gnu::always_inline]] inline
+#define SHAPECAST_LAMBDA_INLINE __attribute__((always_inline))
+#else
+#define SHAPECAST_INLINE inline
+#define SHAPECAST_LAMBDA_INLINE
+#endif
+#define SHAPECAST_NOINLINE [[gnu::noinline]]
+#define SHAPECAST_COLD [[gnu::cold, gnu::noinline]]
+
+// Kernels live in an inline namespace of this name, so files built with different -march flags never share one.
+#if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define SHAPECAST_ISA avx512
+#elif defined(__AVX512F__)
+#define SHAPECAST_ISA avx512f
+#elif defined(__AVX2__) && defined(__FMA__)
+#define SHAPECAST_ISA avx2_fma
+#elif defined(__AVX2__)
+#define SHAPECAST_ISA avx2
+#elif defined(__AVX__) && defined(__FMA__)
+#define SHAPECAST_ISA avx_fma
+#elif defined(__AVX__)
+#define SHAPECAST_ISA avx
+#elif defined(__SSE4_2__)
+#define SHAPECAST_ISA sse42
+#elif defined(__SSE4_1__)
+#define SHAPECAST_ISA sse41
+#elif defined(__SSSE3__)
+#define SHAPECAST_ISA ssse3
+#elif defined(__SSE2__)
+#define SHAPECAST_ISA sse2
+#elif defined(__aarch64__)
+#define SHAPECAST_ISA neon
+#else
+#error "shapecast needs x86-64 or AArch64"
+#endif
+
+namespace shapecast {
+
+/// Extents, strides and indices.
+using index_t = std::ptrdiff_t;
+
+/// The greatest rank of any shape.
+inline constexpr int max_rank = 32;
+
+}  // namespace shapecast
