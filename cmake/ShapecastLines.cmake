@@ -1,0 +1,23 @@
+# A CMake list cannot hold ; [ ] or \ safely, so text is split into lines with control characters in their place.
+string(ASCII 28 shapecast_semicolon)
+string(ASCII 29 shapecast_open_bracket)
+string(ASCII 30 shapecast_close_bracket)
+string(ASCII 31 shapecast_backslash)
+
+function(shapecast_split_lines out text)
+  string(REPLACE ";" "${shapecast_semicolon}" text "${text}")
+  string(REPLACE "[" "${shapecast_open_bracket}" text "${text}")
+  string(REPLACE "]" "${shapecast_close_bracket}" text "${text}")
+  string(REPLACE "\\" "${shapecast_backslash}" text "${text}")
+  string(REGEX REPLACE "\n$" "" text "${text}")
+  string(REPLACE "\n" ";" text "${text}")
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
+function(shapecast_restore_text out text)
+  string(REPLACE "${shapecast_semicolon}" ";" text "${text}")
+  string(REPLACE "${shapecast_open_bracket}" "[" text "${text}")
+  string(REPLACE "${shapecast_close_bracket}" "]" text "${text}")
+  string(REPLACE "${shapecast_backslash}" "\\" text "${text}")
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()

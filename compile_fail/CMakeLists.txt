@@ -1,0 +1,8 @@
+file(GLOB cases CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS cases)
+  cmake_path(GET source STEM name)
+  shapecast_add_compile_fail_test(compile_fail.${name} "${source}"
+    PRECOMPILE shapecast/shapecast.hpp MAX_LINES 12 MAX_BYTES 1500 OUTPUT output/${name}.txt)
+  # The gallery in the docs reads these outputs.
+  set_tests_properties(compile_fail.${name} PROPERTIES FIXTURES_SETUP compile_fail_output)
+endforeach()

@@ -1,0 +1,42 @@
+find_package(Catch2 QUIET)
+if(NOT Catch2_FOUND)
+  message(FATAL_ERROR "shapecast's tests need Catch2 v2 or v3. Install catch2 (Debian, Ubuntu, Arch, Homebrew) or "
+    "catch-devel (Fedora), or pass -DSHAPECAST_BUILD_TESTS=OFF.")
+endif()
+
+if(Catch2_VERSION VERSION_LESS 3)
+  add_library(test_main OBJECT support/main.cpp)
+  target_link_libraries(test_main PUBLIC Catch2::Catch2)
+  target_compile_options(test_main PRIVATE -O0)
+  set(main test_main)
+else()
+  set(main Catch2::Catch2WithMain)
+endif()
+
+# CMake's prologue would make the library a system header, and so hide its warnings.
+set(CMAKE_PCH_PROLOGUE "")
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(test_precompiled OBJECT "${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp")
+target_include_directories(test_precompiled PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(test_precompiled PUBLIC shapecast::shapecast Catch2::Catch2)
+target_precompile_headers(test_precompiled PRIVATE support/catch.hpp <shapecast/shapecast.hpp>)
+
+# One program for each folder.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
+list(FILTER sources EXCLUDE REGEX "^(package/|project/|support/main\\.cpp$)")
+foreach(source IN LISTS sources)
+  string(REGEX MATCH "^[^/.]+" folder "${source}")
+  if(NOT TARGET test_${folder})
+    add_executable(test_${folder})
+    target_link_libraries(test_${folder} PRIVATE test_precompiled ${main})
+    target_precompile_headers(test_${folder} REUSE_FROM test_precompiled)
+    add_test(NAME unit.${folder} COMMAND test_${folder})
+    set_tests_properties(unit.${folder} PROPERTIES LABELS unit)
+  endif()
+  target_sources(test_${folder} PRIVATE "${source}")
+endforeach()
+
+add_subdirectory(project)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(package)
+endif()

@@ -1,0 +1,7 @@
+foreach(scenario find_package fetch_content missing_dependency)
+  add_test(NAME package.${scenario}
+    COMMAND "${CMAKE_COMMAND}" -DSCENARIO=${scenario} "-DROOT=${PROJECT_SOURCE_DIR}" "-DGENERATOR=${CMAKE_GENERATOR}"
+            "-DCOMPILER=${CMAKE_CXX_COMPILER}" "-DHANA=${SHAPECAST_HANA_INCLUDE_DIR}"
+            "-DXSIMD=${SHAPECAST_XSIMD_INCLUDE_DIR}" -P "${CMAKE_CURRENT_SOURCE_DIR}/run.cmake")
+  set_tests_properties(package.${scenario} PROPERTIES LABELS package)
+endforeach()
