@@ -1,0 +1,172 @@
+// Sums, products and roots. Integers wrap; on bool, a sum is an or and a product an and.
+#pragma once
+
+#include "shapecast/simd/bitwise.hpp"
+#include "shapecast/simd/pack.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+namespace simd {
+
+/// The type in which arithmetic on T wraps instead of overflowing.
+template <class T>
+using wrapping_t = std::conditional_t<packable_float<T>, T, unsigned_t<sizeof(T)>>;
+
+/// The same for scalars, which C++ would promote to a signed int.
+template <class T>
+using promoted_t = std::common_type_t<wrapping_t<T>, unsigned>;
+
+template <packable T>
+SHAPECAST_INLINE constexpr T add(T a, T b) {
+  return static_cast<T>(static_cast<promoted_t<T>>(a) + static_cast<promoted_t<T>>(b));
+}
+
+template <class T, class A, int... K>
+SHAPECAST_INLINE pack<T, A> add(const indexed<T, A, K...>& a, const pack<T, A>& b) {
+  if constexpr (mask_value<T>) {
+    return bit_or(a, b);
+  } else {
+    using W = register_of<wrapping_t<T>, A>;
+    return {{register_of<T, A>(W(a.reg[K]) + W(b.reg[K]))...}};
+  }
+}
+
+template <packable T>
+SHAPECAST_INLINE constexpr T sub(T a, T b) {
+  return static_cast<T>(static_cast<promoted_t<T>>(a) - static_cast<promoted_t<T>>(b));
+}
+
+template <class T, class A, int... K>
+SHAPECAST_INLINE pack<T, A> sub(const indexed<T, A, K...>& a, const pack<T, A>& b) {
+  if constexpr (mask_value<T>) {
+    return bit_xor(a, b);
+  } else {
+    using W = register_of<wrapping_t<T>, A>;
+    return {{register_of<T, A>(W(a.reg[K]) - W(b.reg[K]))...}};
+  }
+}
+
+template <packable T>
+SHAPECAST_INLINE constexpr T mul(T a, T b) {
+  return static_cast<T>(static_cast<promoted_t<T>>(a) * static_cast<promoted_t<T>>(b));
+}
+
+template <class T, class A, int... K>
+SHAPECAST_INLINE pack<T, A> mul(const indexed<T, A, K...>& a, const pack<T, A>& b) {
+  if constexpr (mask_value<T>) {
+    return bit_and(a, b);
+  } else {
+    using W = register_of<wrapping_t<T>, A>;
+    return {{register_of<T, A>(W(a.reg[K]) * W(b.reg[K]))...}};
+  }
+}
+
+template <packable T>
+SHAPECAST_INLINE constexpr T neg(T a) {
+  return static_cast<T>(-static_cast<promoted_t<T>>(a));
+}
+
+template <class T, class A, int... K>
+SHAPECAST_INLINE pack<T, A> neg(const indexed<T, A, K...>& a) {
+  if constexpr (mask_value<T>) {
+    return a;
+  } else {
+    return {{register_of<T, A>(-register_of<wrapping_t<T>, A>(a.reg[K]))...}};
+  }
+}
+
+template <packable_float T>
+SHAPECAST_INLINE constexpr T div(T a, T b) {
+  return a / b;
+}
+
+template <packable_float T, class A, int... K>
+SHAPECAST_INLINE pack<T, A> div(const indexed<T, A, K...>& a, const pack<T, A>& b) {
+  return {{(a.reg[K] / b.reg[K])...}};
+}
+
+/// a * b + c, rounded once where `has_fma`.
+template <packable_float T>
+SHAPECAST_INLINE constexpr T fma(T a, T b, T c) {
+  if (!has_fma || std::is_constant_evaluated()) return a * b + c;
+  if constexpr (sizeof(T) == 4) {
+    return __builtin_fmaf(a, b, c);
+  } else {
+    return __builtin_fma(a, b, c);
+  }
+}
+
+template <packable_float T, class A, int... K>
+SHAPECAST_INLINE pack<T, A> fma(const indexed<T, A, K...>& a, const pack<T, A>& b, const pack<T, A>& c) {
+  return {{native::fma(a.reg[K], b.reg[K], c.reg[K])...}};
+}
+
+/// a * b - c.
+template <floating_value V>
+SHAPECAST_INLINE constexpr V fms(const V& a, const V& b, const V& c) {
+  return fma(a, b, neg(c));
+}
+
+/// c - a * b.
+template <floating_value V>
+SHAPECAST_INLINE constexpr V fnma(const V& a, const V& b, const V& c) {
+  if constexpr (has_fma) {
+    return fma(neg(a), b, c);
+  } else {
+    return sub(c, mul(a, b));
+  }
+}
+
+/// Coefficients come highest first. Each step covers every register, so their latencies overlap.
+template <floating_value V, class... Rest>
+SHAPECAST_INLINE constexpr V polynomial(const V& x, scalar_of<V> highest, Rest... rest) {
+  V sum = constant<V>(highest);
+  ((sum = fma(sum, x, constant<V>(rest))), ...);
+  return sum;
+}
+
+template <packable_float T, class A, int... K>
+SHAPECAST_INLINE pack<T, A> sqrt(const indexed<T, A, K...>& a) {
+  return {{native::sqrt(a.reg[K])...}};
+}
+
+template <packable_float T>
+SHAPECAST_INLINE T sqrt(T a) {
+  return sqrt(as_pack(a)).reg[0][0];
+}
+
+template <floating_value V>
+SHAPECAST_INLINE V rsqrt(const V& a) {
+  return div(constant<V>(1), sqrt(a));
+}
+
+template <class V>
+concept floating_pack = pack_type<V> && floating_value<V>;
+
+template <floating_pack V>
+SHAPECAST_INLINE V operator-(const V& a) {
+  return neg(a);
+}
+
+#define SHAPECAST_PACK_OPERATOR(op, function)                  \
+  template <floating_pack V>                                   \
+  SHAPECAST_INLINE V operator op(const V& a, const V& b) {     \
+    return function(a, b);                                     \
+  }                                                            \
+  template <floating_pack V>                                   \
+  SHAPECAST_INLINE V operator op(const V& a, scalar_of<V> b) { \
+    return function(a, constant<V>(b));                        \
+  }                                                            \
+  template <floating_pack V>                                   \
+  SHAPECAST_INLINE V operator op(scalar_of<V> a, const V& b) { \
+    return function(constant<V>(a), b);                        \
+  }
+SHAPECAST_PACK_OPERATOR(+, add)
+SHAPECAST_PACK_OPERATOR(-, sub)
+SHAPECAST_PACK_OPERATOR(*, mul)
+SHAPECAST_PACK_OPERATOR(/, div)
+#undef SHAPECAST_PACK_OPERATOR
+
+}  // namespace simd
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

@@ -1,0 +1,104 @@
+// Reorders lanes, within registers and on the way from or to memory.
+#pragma once
+
+#include "shapecast/simd/convert.hpp"
+#include "shapecast/simd/load.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+namespace simd {
+
+template <class A>
+concept single_register = A::count == 1;
+
+/// Lane numbers in two packs of Lanes lanes, as lane numbers in their registers of Width.
+template <int Lanes, int Width, int... I>
+struct listed_lanes {
+  static constexpr int at(int i) {
+    constexpr int list[] = {I...};
+    return list[i % Lanes] / Lanes * Width + list[i % Lanes] % Lanes;
+  }
+};
+
+/// Each index picks a lane of `a` followed by `b`.
+template <int... I, class T, single_register A>
+SHAPECAST_INLINE pack<T, A> shuffle(const pack<T, A>& a, const pack<T, A>& b) {
+  static_assert(sizeof...(I) == A::lanes);
+  return {{native::permute<listed_lanes<A::lanes, native::width<register_of<T, A>>, I...>>(a.reg[0], b.reg[0])}};
+}
+
+template <class T, single_register A>
+SHAPECAST_INLINE pack<T, A> reverse(const pack<T, A>& a) {
+  return {{native::permute<native::progression<A::lanes - 1, -1, A::lanes>>(a.reg[0], a.reg[0])}};
+}
+
+/// How to read every Step-th element. Loads that start Lanes - 1 apart end exactly at the last element, and hold the
+/// wanted ones in different lanes, so blends and a single shuffle collect them. That fails when Step divides Lanes - 1;
+/// then the loads are Lanes apart, and the last is the shuffle's second operand.
+template <int Step, int Lanes, int Width>
+struct strided_lanes {
+  static constexpr bool collides = (Lanes - 1) % Step == 0;
+  static constexpr int spacing = collides ? Lanes : Lanes - 1, blended = collides ? Step - 1 : Step;
+  static constexpr int last_load = (Step - 1) * (Lanes - 1);
+
+  template <int Load>
+  struct blend {
+    static constexpr int at(int i) { return (Load * spacing + i) % Step == 0 ? Width + i : i; }
+  };
+
+  static constexpr int at(int i) {
+    const int position = i % Lanes * Step;
+    if (position < blended * spacing) return position % spacing;
+    return position - last_load + (collides ? Width : 0);
+  }
+};
+
+template <class Plan, class R, int Bytes, class T, int... J>
+SHAPECAST_INLINE R load_strided(const T* p, indices<J...>) {
+  R r = native::load<R, Bytes>(p);
+  ((r = native::permute<typename Plan::template blend<J + 1>>(r, native::load<R, Bytes>(p + (J + 1) * Plan::spacing))),
+   ...);
+  return native::permute<Plan>(r, Plan::collides ? native::load<R, Bytes>(p + Plan::last_load) : r);
+}
+
+template <int Step, class Abi, class T, int... K>
+SHAPECAST_INLINE pack<T, Abi> load_every(const T* p, indices<K...>) {
+  constexpr int lanes = Abi::lanes;
+  if constexpr (Step == -1) {
+    return {{reverse(load<typename Abi::single>(p - (K * lanes + lanes - 1))).reg[0]...}};
+  } else if constexpr (mask_value<T>) {
+    return convert<bool>(load_every<Step, Abi>(reinterpret_cast<const std::uint8_t*>(p), indices<K...>{}));
+  } else {
+    using R = register_of<T, Abi>;
+    using plan = strided_lanes<Step, lanes, native::width<R>>;
+    return {{load_strided<plan, R, lanes * sizeof(T)>(p + K * lanes * Step, make_indices<plan::blended - 1>{})...}};
+  }
+}
+
+/// p[0], p[Step], ..., touching nothing before the first or after the last.
+template <int Step, class Abi, packable T>
+SHAPECAST_INLINE pack<T, Abi> load_every(const T* p) {
+  static_assert(Step == -1 || (Step >= 2 && Step <= 4));
+  return load_every<Step, Abi>(p, typename Abi::registers{});
+}
+
+template <int Lanes, class T, class R>
+SHAPECAST_INLINE void store_zipped_register(T* p, R a, R b) {
+  constexpr int width = native::width<R>, bytes = (Lanes < width ? 2 * Lanes : Lanes) * int{sizeof(T)};
+  native::store<bytes>(p, native::permute<native::zip<0, width>>(a, b));
+  if constexpr (Lanes == width) native::store<bytes>(p + Lanes, native::permute<native::zip<width / 2, width>>(a, b));
+}
+
+/// Writes a0 b0 a1 b1 ...
+template <class T, class A, int... K>
+SHAPECAST_INLINE void store_zipped(T* p, const indexed<T, A, K...>& a, const pack<T, A>& b) {
+  if constexpr (mask_value<T>) {
+    store_zipped(reinterpret_cast<std::uint8_t*>(p), convert<std::uint8_t>(a), convert<std::uint8_t>(b));
+  } else {
+    (store_zipped_register<A::lanes>(p + 2 * K * A::lanes, a.reg[K], b.reg[K]), ...);
+  }
+}
+
+}  // namespace simd
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

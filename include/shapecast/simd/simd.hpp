@@ -1,0 +1,20 @@
+// Packs and everything that works on them. Each element-wise function also takes scalars, and gives them the same bits.
+#pragma once
+
+#include "shapecast/simd/arithmetic.hpp"
+#include "shapecast/simd/batch.hpp"
+#include "shapecast/simd/bitwise.hpp"
+#include "shapecast/simd/compare.hpp"
+#include "shapecast/simd/convert.hpp"
+#include "shapecast/simd/divide.hpp"
+#include "shapecast/simd/exp.hpp"
+#include "shapecast/simd/horizontal.hpp"
+#include "shapecast/simd/load.hpp"
+#include "shapecast/simd/math.hpp"
+#include "shapecast/simd/pack.hpp"
+#include "shapecast/simd/pow.hpp"
+#include "shapecast/simd/round.hpp"
+#include "shapecast/simd/shuffle.hpp"
+#include "shapecast/simd/sign.hpp"
+#include "shapecast/simd/transpose.hpp"
+#include "shapecast/simd/trig.hpp"
