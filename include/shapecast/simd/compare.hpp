@@ -165,6 +165,12 @@ SHAPECAST_INLINE constexpr V min(const V& a, const V& b) {
   }
 }
 
+/// Keeps NaN. The bounds must not be NaN.
+template <packable_value V>
+SHAPECAST_INLINE constexpr V clamp(const V& a, scalar_of<V> low, scalar_of<V> high) {
+  return max_or_second(constant<V>(low), min_or_second(constant<V>(high), a));
+}
+
 template <packable_value V>
 SHAPECAST_INLINE constexpr V relu(const V& a) {
   return max_or_second(V{}, a);

@@ -13,14 +13,16 @@ struct exp_constants;
 
 template <>
 struct exp_constants<float> {
-  static constexpr float zero_below = -104, normal_below = 87;
+  static constexpr float ordinary_below = 87, zero_below = -104, infinite_above = 89;
+  static constexpr float flushed = -88;              // its 2^n has the bits of 0
   static constexpr float rounder = 0x1.8p23f + 127;  // a sum with this has a biased exponent in its low bits
   static constexpr float ln2_high = 0x1.62e4p-1f, ln2_low = 0x1.7f7d1cp-20f;
 };
 
 template <>
 struct exp_constants<double> {
-  static constexpr double zero_below = -746, normal_below = 708;
+  static constexpr double ordinary_below = 708, zero_below = -746, infinite_above = 710;
+  static constexpr double flushed = -709;
   static constexpr double rounder = 0x1.8p52 + 1023;
   static constexpr double ln2_high = 0x1.62e42feep-1, ln2_low = 0x1.a39ef35793c76p-33;
 };
@@ -37,7 +39,7 @@ SHAPECAST_INLINE V exp_near_zero(const V& r) {
   }
 }
 
-/// 2^n from n + rounder, and 0 from 0.
+/// 2^n from n + rounder.
 template <class T, class A, int... K>
 SHAPECAST_INLINE pack<T, A> power_of_two(const indexed<T, A, K...>& rounded) {
   using U = register_of<unsigned_t<sizeof(T)>, A>;
@@ -56,28 +58,32 @@ SHAPECAST_INLINE bool all_smaller(const indexed<T, A, K...>& x, T limit) {
   return all(lt(Single{{register_of<T, A>(peak)}}, constant<Single>(limit)));
 }
 
-/// e^x is 2^n e^r, where x = n ln(2) + r.
+/// e^x is 2^n e^r, where x = n ln(2) + r. A lane gets the same bits whichever branches its neighbours cause.
 template <packable_float T, class A>
 SHAPECAST_INLINE pack<T, A> exp(const pack<T, A>& argument) {
   using V = pack<T, A>;
   using c = exp_constants<T>;
-  // Lanes that underflow compute e^0 times 0, which meets no subnormal.
-  const auto live = bit_not(lt(argument, constant<V>(c::zero_below)));
-  if constexpr (A::count > 1) {
-    if (__builtin_expect_with_probability(!any(live), true, 0.2)) return V{};
+  V x = argument;
+  bool extreme = false;  // some result is NaN, subnormal or near overflow
+  if (__builtin_expect(!all_smaller(x, c::ordinary_below), false)) {
+    // Masked scores end up here. They rejoin the ordinary path as a product with 0, which meets no subnormal.
+    const auto underflows = opaque(lt(x, constant<V>(c::zero_below)));  // else g++ blends where an and-not does
+    if (all(underflows)) return V{};
+    extreme = !all_smaller(keep(bit_not(underflows), x), c::ordinary_below);
+    if (__builtin_expect(extreme, false)) {
+      x = clamp(x, c::zero_below, c::infinite_above);
+    } else {
+      x = max_or_second(constant<V>(c::flushed), x);
+    }
   }
-  const V x = keep(live, argument);
-  const bool ordinary = all_smaller(x, c::normal_below);
-  const V sum = fma(x, constant<V>(static_cast<T>(1.4426950408889634)), constant<V>(c::rounder));
-  const V n = sum - c::rounder, rounded = keep(live, sum);
+  const V rounded = fma(x, constant<V>(static_cast<T>(1.4426950408889634)), constant<V>(c::rounder));
+  const V n = rounded - c::rounder;
   const V fraction = exp_near_zero(fma(n, constant<V>(-c::ln2_low), fma(n, constant<V>(-c::ln2_high), x)));
-  if (__builtin_expect(ordinary, true)) return fraction * power_of_two(rounded);
+  if (__builtin_expect(!extreme, true)) return fraction * power_of_two(rounded);
 
-  // 2^n may be out of range, so scale in two steps. Ordinary lanes get the same bits as above.
-  const auto small = lt(rounded, constant<V>(c::rounder));
-  const V scaled = fraction * power_of_two(rounded + select(small, constant<V>(64), constant<V>(-64)));
-  const auto overflows = gt(rounded, constant<V>(c::rounder + std::numeric_limits<T>::max_exponent));
-  return select(overflows, infinity<V>(), scaled * select(small, constant<V>(0x1p-64f), constant<V>(0x1p64f)));
+  // 2^n may be out of range, but its halves are not. Taking n afresh frees its registers above.
+  const V half = fma(opaque(rounded) - c::rounder, constant<V>(0.5f), constant<V>(c::rounder));
+  return fraction * power_of_two(half) * power_of_two(rounded - half + c::rounder);
 }
 
 template <packable_float T>
@@ -89,7 +95,7 @@ T exp(T x) {
 template <floating_value V>
 SHAPECAST_INLINE V sigmoid(const V& x) {
   const V e = exp(-abs(x)), one = constant<V>(1);
-  return select(lt(x, V{}), e, one) / (one + min_or_second(one, e));  // the minimum keeps e's product from fusing
+  return select(lt(x, V{}), e, one) / (one + e);
 }
 
 /// x P(x^2) / Q(x^2), a minimax fit for |x| <= 8.7. Beyond that it grows with x, and is clipped to exactly 1.
@@ -99,7 +105,7 @@ SHAPECAST_INLINE pack<float, A> tanh(const pack<float, A>& x) {
   const V z = min_or_second(x * x, constant<V>(8.7f * 8.7f));
   const V p = polynomial(z, 1.39620906e-08f, 2.10437678e-05f, 0.00352193909f, 0.134032155f, 1.0f);
   const V q = polynomial(z, 8.02389815e-07f, 0.000332875756f, 0.0259772269f, 0.4673654f, 1.0f);
-  return max_or_second(constant<V>(-1), min_or_second(constant<V>(1), x * p / q));
+  return clamp(x * p / q, -1, 1);
 }
 
 }  // namespace simd

@@ -60,36 +60,95 @@ SHAPECAST_INLINE V mend(const V& result, const mask_of<V>& wrong, const V& x, F 
   return mended;
 }
 
-// Defines `name` as xsimd's function where `trusted`, a mask made from x, holds, and as the C library's elsewhere.
-#define SHAPECAST_FROM_XSIMD(name, trusted)                                            \
-  struct name##_formula {                                                              \
-    template <class V, class T = scalar_of<V>>                                         \
-    static V apply(const V& x) {                                                       \
-      const V result = on_batches<T>([](const auto& b) { return xsimd::name(b); }, x); \
-      return mend(result, bit_not(trusted), x, [](T a) { return std::name(a); });      \
-    }                                                                                  \
-  };                                                                                   \
-  template <floating_value V>                                                          \
-  SHAPECAST_INLINE V name(const V& x) {                                                \
-    return evaluate<name##_formula>(x);                                                \
+/// xsimd misscales subnormal doubles.
+template <class V>
+SHAPECAST_INLINE mask_of<V> is_positive_subnormal(const V& x) {
+  return bit_and(gt(x, V{}), lt(x, constant<V>(std::numeric_limits<scalar_of<V>>::min())));
+}
+
+// Defines the function `name` by an expression in x, `fast` (xsimd's function) and `exact` (the C library's).
+#define SHAPECAST_FROM_XSIMD(name, expression)                                                             \
+  struct name##_formula {                                                                                  \
+    template <class V>                                                                                     \
+    static V fast(const V& x) {                                                                            \
+      return {{from_batch<typename V::vector_type>(xsimd::name(to_batch<V::abi_type::lanes>(x.reg[0])))}}; \
+    }                                                                                                      \
+    template <class V>                                                                                     \
+    static V apply(const V& x) {                                                                           \
+      [[maybe_unused]] const auto exact = [](scalar_of<V> a) { return std::name(a); };                     \
+      return expression;                                                                                   \
+    }                                                                                                      \
+  };                                                                                                       \
+  template <floating_value V>                                                                              \
+  SHAPECAST_INLINE V name(const V& x) {                                                                    \
+    return evaluate<name##_formula>(x);                                                                    \
   }
 
-SHAPECAST_FROM_XSIMD(expm1, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(log, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(log1p, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(log2, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(log10, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(asin, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(acos, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(atan, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(sinh, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(cosh, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(asinh, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(acosh, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(atanh, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(erf, constant<mask_of<V>>(true))
-SHAPECAST_FROM_XSIMD(erfc, constant<mask_of<V>>(true))
+// xsimd's expm1 and log1p lose the sign of -0, and its expm1 overflows early.
+SHAPECAST_FROM_XSIMD(expm1, mend(copysign(fast(x), x), gt(x, constant<V>(exp_constants<scalar_of<V>>::ordinary_below)),
+                                 x, exact))
+SHAPECAST_FROM_XSIMD(log1p, copysign(fast(x), x))
+SHAPECAST_FROM_XSIMD(log, mend(fast(x), is_positive_subnormal(x), x, exact))
+SHAPECAST_FROM_XSIMD(log2, mend(fast(x), is_positive_subnormal(x), x, exact))
+SHAPECAST_FROM_XSIMD(log10, mend(fast(x), is_positive_subnormal(x), x, exact))
+SHAPECAST_FROM_XSIMD(asin, fast(x))
+SHAPECAST_FROM_XSIMD(acos, fast(x))
+SHAPECAST_FROM_XSIMD(atan, fast(x))
+SHAPECAST_FROM_XSIMD(sinh, fast(x))
+SHAPECAST_FROM_XSIMD(cosh, fast(x))
+SHAPECAST_FROM_XSIMD(asinh, fast(x))
+SHAPECAST_FROM_XSIMD(acosh, select(lt(x, constant<V>(1)), not_a_number<V>(), fast(x)))
+SHAPECAST_FROM_XSIMD(atanh, fast(x))
 #undef SHAPECAST_FROM_XSIMD
+
+struct erf_formula {
+  template <class A>
+  static pack<float, A> apply(const pack<float, A>& x) {
+    return on_batches<float>([](const auto& b) { return xsimd::erf(b); }, x);
+  }
+
+  /// xsimd's is up to 70 ULP out. These are Chebyshev fits of erf(x) / x - 1 up to 1, and of erfc(x) e^(x^2) up to 6.
+  template <class A>
+  static pack<double, A> apply(const pack<double, A>& x) {
+    using V = pack<double, A>;
+    const V size = min_or_second(constant<V>(6), abs(x)), z = size * size;
+    const V inner =
+        polynomial(z, -7.795898827002142e-10, 1.3720064546777686e-08, -1.6208483801871705e-07, 1.6447424703317362e-06,
+                   -1.492473690741966e-05, 0.00012055294904839707, -0.0008548325975389692, 0.0052239776071164225,
+                   -0.02686617064323777, 0.11283791670945006, -0.37612638903183543, 0.12837916709551256);
+    const V outer =
+        polynomial((size - 2) / (size + 2), 3.917059299925389e-06, 1.820143195975009e-06, -1.4067532694582058e-05,
+                   -2.7647305443610053e-05, 2.754312818566672e-05, 0.00017436697232946864, 4.3554202452705896e-05,
+                   -0.0009819773208131022, -0.0008471431980760424, 0.006997461747753573, 0.00373289240349224,
+                   -0.07897858101585253, 0.24165819424246987, -0.4271858474139579, 0.25539567631050575);
+    const V one = constant<V>(1);
+    return copysign(select(lt(size, one), fma(size, inner, size), fnma(exp(-z), outer, one)), x);
+  }
+};
+
+template <floating_value V>
+SHAPECAST_INLINE V erf(const V& x) {
+  return evaluate<erf_formula>(x);
+}
+
+/// xsimd's loses digits in both types, but its double form has more than a float needs.
+struct erfc_formula {
+  template <class A>
+  static pack<float, A> apply(const pack<float, A>& x) {
+    const auto wide = convert<double>(repack<widened_abi<double, A>>(clamp(x, -6, 11)));
+    return repack<A>(convert<float>(on_batches<double>([](const auto& b) { return xsimd::erfc(b); }, wide)));
+  }
+
+  template <class A>
+  static pack<double, A> apply(const pack<double, A>& x) {
+    return per_lane([](double a, double) { return std::erfc(a); }, x, x);
+  }
+};
+
+template <floating_value V>
+SHAPECAST_INLINE V erfc(const V& x) {
+  return evaluate<erfc_formula>(x);
+}
 
 struct tanh_formula {
   template <class V>

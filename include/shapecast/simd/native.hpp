@@ -151,6 +151,17 @@ SHAPECAST_INLINE R blend(M mask, R a, R b) {
 #endif
 }
 
+/// Hides from the optimiser how `r` was made, and costs nothing.
+template <class R>
+SHAPECAST_INLINE R opaque(R r) {
+#ifdef __aarch64__
+  __asm__("" : "+w"(r));
+#else
+  __asm__("" : "+v"(r));
+#endif
+  return r;
+}
+
 // The general forms. Overloads below replace them where one instruction does the job.
 template <class R>
 SHAPECAST_INLINE R max_or_second(R a, R b) {

@@ -158,6 +158,11 @@ SHAPECAST_INLINE pack<To, A> reinterpret(const indexed<T, A, K...>& a) {
   return {{register_of<To, A>(a.reg[K])...}};
 }
 
+template <class T, class A, int... K>
+SHAPECAST_INLINE pack<T, A> opaque(const indexed<T, A, K...>& a) {
+  return {{native::opaque(a.reg[K])...}};
+}
+
 /// The smallest pack of x. A scalar that goes through the pack's code gets the pack's bits.
 template <packable T>
 SHAPECAST_INLINE auto as_pack(T x) {
