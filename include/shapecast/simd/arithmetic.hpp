@@ -140,26 +140,23 @@ SHAPECAST_INLINE V rsqrt(const V& a) {
   return div(constant<V>(1), sqrt(a));
 }
 
-template <class V>
-concept floating_pack = pack_type<V> && floating_value<V>;
-
-template <floating_pack V>
-SHAPECAST_INLINE V operator-(const V& a) {
+template <packable_float T, class A>
+SHAPECAST_INLINE pack<T, A> operator-(const pack<T, A>& a) {
   return neg(a);
 }
 
-#define SHAPECAST_PACK_OPERATOR(op, function)                  \
-  template <floating_pack V>                                   \
-  SHAPECAST_INLINE V operator op(const V& a, const V& b) {     \
-    return function(a, b);                                     \
-  }                                                            \
-  template <floating_pack V>                                   \
-  SHAPECAST_INLINE V operator op(const V& a, scalar_of<V> b) { \
-    return function(a, constant<V>(b));                        \
-  }                                                            \
-  template <floating_pack V>                                   \
-  SHAPECAST_INLINE V operator op(scalar_of<V> a, const V& b) { \
-    return function(constant<V>(a), b);                        \
+#define SHAPECAST_PACK_OPERATOR(op, function)                                               \
+  template <packable_float T, class A>                                                      \
+  SHAPECAST_INLINE pack<T, A> operator op(const pack<T, A>& a, const pack<T, A>& b) {       \
+    return function(a, b);                                                                  \
+  }                                                                                         \
+  template <packable_float T, class A>                                                      \
+  SHAPECAST_INLINE pack<T, A> operator op(const pack<T, A>& a, std::type_identity_t<T> b) { \
+    return function(a, splat<A>(b));                                                        \
+  }                                                                                         \
+  template <packable_float T, class A>                                                      \
+  SHAPECAST_INLINE pack<T, A> operator op(std::type_identity_t<T> a, const pack<T, A>& b) { \
+    return function(splat<A>(a), b);                                                        \
   }
 SHAPECAST_PACK_OPERATOR(+, add)
 SHAPECAST_PACK_OPERATOR(-, sub)

@@ -28,7 +28,7 @@ struct exp_constants<double> {
 };
 
 /// Minimax fits of e^r for |r| <= ln(2) / 2.
-template <floating_pack V>
+template <floating_value V>
 SHAPECAST_INLINE V exp_near_zero(const V& r) {
   if constexpr (sizeof(scalar_of<V>) == 4) {
     return polynomial(r, 0.00138144672f, 0.00836878084f, 0.0416683927f, 0.166665196f, 0.49999994f, 1.0f, 1.0f);
