@@ -1,9 +1,8 @@
 // Hands packs to code that is written for xsimd's batches.
 #pragma once
 
-#include <xsimd/xsimd.hpp>
-
 #include "shapecast/simd/pack.hpp"
+#include "shapecast/simd/xsimd.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {

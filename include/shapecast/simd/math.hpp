@@ -3,11 +3,11 @@
 
 #include <cmath>
 
-#include "shapecast/simd/batch.hpp"
 #include "shapecast/simd/convert.hpp"
 #include "shapecast/simd/exp.hpp"
 #include "shapecast/simd/load.hpp"
 #include "shapecast/simd/round.hpp"
+#include "shapecast/simd/xsimd.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -21,8 +21,13 @@ using full = pack<T, widest_abi<T>>;
 template <class T>
 using full_register = register_of<T, widest_abi<T>>;
 
+// Flattening makes -O2 as fast as -O3. Unoptimised, it only costs time.
 template <class Formula, class T, class... R>
-[[gnu::noinline, gnu::flatten]] full_register<T> evaluate_register(R... r) {
+#ifdef __OPTIMIZE__
+[[gnu::flatten]]
+#endif
+SHAPECAST_NOINLINE full_register<T>
+evaluate_register(R... r) {
   return Formula::apply(full<T>{{r}}...).reg[0];
 }
 
@@ -49,6 +54,29 @@ SHAPECAST_INLINE T evaluate(T x, Rest... rest) {
   return evaluate_register<Formula, T>(constant<full<T>>(x).reg[0], constant<full<T>>(rest).reg[0]...)[0];
 }
 
+// xsimd 8's AVX-512 select does not compile at g++ -O0.
+#if SHAPECAST_REGISTER_BYTES == 64 && !defined(__OPTIMIZE__)
+inline constexpr int xsimd_bytes = 32;
+#else
+inline constexpr int xsimd_bytes = register_bytes;
+#endif
+
+/// Calls `f` on each batch of a pack of full registers.
+template <class F, class T, class A>
+SHAPECAST_INLINE pack<T, A> through_xsimd(F f, const pack<T, A>& x) {
+  constexpr int lanes = xsimd_bytes / sizeof(T);
+  using batch = xsimd::make_sized_batch_t<T, lanes>;
+  auto parts = repack<abi<lanes, sizeof(T), A::size / lanes>>(x);
+  for (auto& r : parts.reg) r = f(batch(typename batch::register_type(r))).data;
+  return repack<A>(parts);
+}
+
+/// `f` of x held within `limit`. xsimd's exponentials cast to integers, which is undefined for NaN or a huge x.
+template <class F, class V>
+SHAPECAST_INLINE V bounded(F f, const V& x, scalar_of<V> limit = 1000) {
+  return with_nan_of(x, f(min_or_second(max_or_second(x, constant<V>(-limit)), constant<V>(limit))));
+}
+
 /// Replaces the lanes of `result` that `wrong` marks by the C library's `f(x)`.
 template <class V, class F>
 SHAPECAST_INLINE V mend(const V& result, const mask_of<V>& wrong, const V& x, F f) {
@@ -67,26 +95,26 @@ SHAPECAST_INLINE mask_of<V> is_positive_subnormal(const V& x) {
 }
 
 // Defines the function `name` by an expression in x, `fast` (xsimd's function) and `exact` (the C library's).
-#define SHAPECAST_FROM_XSIMD(name, expression)                                                             \
-  struct name##_formula {                                                                                  \
-    template <class V>                                                                                     \
-    static V fast(const V& x) {                                                                            \
-      return {{from_batch<typename V::vector_type>(xsimd::name(to_batch<V::abi_type::lanes>(x.reg[0])))}}; \
-    }                                                                                                      \
-    template <class V>                                                                                     \
-    static V apply(const V& x) {                                                                           \
-      [[maybe_unused]] const auto exact = [](scalar_of<V> a) { return std::name(a); };                     \
-      return expression;                                                                                   \
-    }                                                                                                      \
-  };                                                                                                       \
-  template <floating_value V>                                                                              \
-  SHAPECAST_INLINE V name(const V& x) {                                                                    \
-    return evaluate<name##_formula>(x);                                                                    \
+#define SHAPECAST_FROM_XSIMD(name, expression)                                         \
+  struct name##_formula {                                                              \
+    template <class V>                                                                 \
+    static V fast(const V& x) {                                                        \
+      return through_xsimd([](const auto& b) { return xsimd::name(b); }, x);           \
+    }                                                                                  \
+    template <class V>                                                                 \
+    static V apply(const V& x) {                                                       \
+      [[maybe_unused]] const auto exact = [](scalar_of<V> a) { return std::name(a); }; \
+      return expression;                                                               \
+    }                                                                                  \
+  };                                                                                   \
+  template <floating_value V>                                                          \
+  SHAPECAST_INLINE V name(const V& x) {                                                \
+    return evaluate<name##_formula>(x);                                                \
   }
 
 // xsimd's expm1 and log1p lose the sign of -0, and its expm1 overflows early.
-SHAPECAST_FROM_XSIMD(expm1, mend(copysign(fast(x), x), gt(x, constant<V>(exp_constants<scalar_of<V>>::ordinary_below)),
-                                 x, exact))
+SHAPECAST_FROM_XSIMD(expm1, mend(copysign(bounded(fast<V>, x), x),
+                                 gt(x, constant<V>(exp_constants<scalar_of<V>>::ordinary_below)), x, exact))
 SHAPECAST_FROM_XSIMD(log1p, copysign(fast(x), x))
 SHAPECAST_FROM_XSIMD(log, mend(fast(x), is_positive_subnormal(x), x, exact))
 SHAPECAST_FROM_XSIMD(log2, mend(fast(x), is_positive_subnormal(x), x, exact))
@@ -94,8 +122,8 @@ SHAPECAST_FROM_XSIMD(log10, mend(fast(x), is_positive_subnormal(x), x, exact))
 SHAPECAST_FROM_XSIMD(asin, fast(x))
 SHAPECAST_FROM_XSIMD(acos, fast(x))
 SHAPECAST_FROM_XSIMD(atan, fast(x))
-SHAPECAST_FROM_XSIMD(sinh, fast(x))
-SHAPECAST_FROM_XSIMD(cosh, fast(x))
+SHAPECAST_FROM_XSIMD(sinh, bounded(fast<V>, x))
+SHAPECAST_FROM_XSIMD(cosh, bounded(fast<V>, x))
 SHAPECAST_FROM_XSIMD(asinh, fast(x))
 SHAPECAST_FROM_XSIMD(acosh, select(lt(x, constant<V>(1)), not_a_number<V>(), fast(x)))
 SHAPECAST_FROM_XSIMD(atanh, fast(x))
@@ -104,7 +132,7 @@ SHAPECAST_FROM_XSIMD(atanh, fast(x))
 struct erf_formula {
   template <class A>
   static pack<float, A> apply(const pack<float, A>& x) {
-    return on_batches<float>([](const auto& b) { return xsimd::erf(b); }, x);
+    return through_xsimd([](const auto& b) { return xsimd::erf(b); }, x);
   }
 
   /// xsimd's is up to 70 ULP out. These are Chebyshev fits of erf(x) / x - 1 up to 1, and of erfc(x) e^(x^2) up to 6.
@@ -135,8 +163,8 @@ SHAPECAST_INLINE V erf(const V& x) {
 struct erfc_formula {
   template <class A>
   static pack<float, A> apply(const pack<float, A>& x) {
-    const auto wide = convert<double>(repack<widened_abi<double, A>>(clamp(x, -6, 11)));
-    return repack<A>(convert<float>(on_batches<double>([](const auto& b) { return xsimd::erfc(b); }, wide)));
+    const auto fast = [](const auto& v) { return through_xsimd([](const auto& b) { return xsimd::erfc(b); }, v); };
+    return repack<A>(convert<float>(bounded(fast, convert<double>(repack<widened_abi<double, A>>(x)), 11)));
   }
 
   template <class A>
@@ -156,7 +184,7 @@ struct tanh_formula {
     if constexpr (sizeof(scalar_of<V>) == 4) {
       return tanh(x);
     } else {
-      return on_batches<double>([](const auto& b) { return xsimd::tanh(b); }, x);
+      return bounded([](const V& v) { return through_xsimd([](const auto& b) { return xsimd::tanh(b); }, v); }, x);
     }
   }
 };
