@@ -1,0 +1,90 @@
+// One value per axis, with no heap use.
+#pragma once
+
+#include <type_traits>
+
+#include "shapecast/core/config.hpp"
+
+namespace shapecast::detail {
+
+/// Up to Capacity values. Copying a wide one skips the unused part, since most ranks are small.
+template <class T, int Capacity = max_rank>
+class axis_array {
+  static constexpr int usual = Capacity < 6 ? (Capacity > 0 ? Capacity : 1) : 6;
+
+ public:
+  SHAPECAST_INLINE constexpr axis_array() : axis_array(0) {}
+  SHAPECAST_INLINE constexpr explicit axis_array(int size) : size_(size) {
+    for (int i = 0; i < usual; ++i) values_[i] = T{};
+    if (size > usual || std::is_constant_evaluated()) [[unlikely]] {
+      for (int i = usual; i < Capacity; ++i) values_[i] = T{};
+    }
+  }
+  SHAPECAST_INLINE constexpr axis_array(const axis_array& other) { copy(other); }
+  SHAPECAST_INLINE constexpr axis_array& operator=(const axis_array& other) {
+    if (this != &other) copy(other);
+    return *this;
+  }
+
+  constexpr int size() const { return size_; }
+  constexpr T& operator[](index_t i) { return values_[i]; }
+  constexpr const T& operator[](index_t i) const { return values_[i]; }
+  constexpr T* data() { return values_; }
+  constexpr const T* data() const { return values_; }
+  constexpr T* begin() { return values_; }
+  constexpr T* end() { return values_ + size_; }
+  constexpr const T* begin() const { return values_; }
+  constexpr const T* end() const { return values_ + size_; }
+  constexpr void push_back(const T& value) { values_[size_++] = value; }
+
+  friend constexpr bool operator==(const axis_array& a, const axis_array& b) {
+    if (a.size_ != b.size_) return false;
+    for (int i = 0; i < a.size_; ++i) {
+      if (a[i] != b[i]) return false;
+    }
+    return true;
+  }
+
+ private:
+  SHAPECAST_INLINE constexpr void copy(const axis_array& other) {
+    size_ = other.size_;
+    if (std::is_constant_evaluated()) {
+      for (int i = 0; i < Capacity || i < usual; ++i) values_[i] = other.values_[i];
+      return;
+    }
+    __builtin_memcpy(values_, other.values_, usual * sizeof(T));
+    if constexpr (Capacity > usual) {
+      if (size_ > usual) [[unlikely]] {
+        copy_rest(other);
+      }
+    }
+  }
+  SHAPECAST_NOINLINE void copy_rest(const axis_array& other) {
+    for (int i = usual; i < size_; ++i) values_[i] = other.values_[i];
+  }
+
+  int size_;
+  T values_[Capacity > 0 ? static_cast<unsigned>(Capacity) : 1];
+};
+
+template <int Capacity = max_rank>
+using index_array = axis_array<index_t, Capacity>;
+
+constexpr index_t smaller(index_t a, index_t b) { return b < a ? b : a; }
+constexpr index_t larger(index_t a, index_t b) { return a < b ? b : a; }
+constexpr index_t magnitude(index_t a) { return a < 0 ? -a : a; }
+constexpr index_t divide_up(index_t a, index_t b) { return a / b + (a % b > 0 ? 1 : 0); }
+
+constexpr index_t product(const index_t* values, int count) {
+  index_t result = 1;
+  for (int i = 0; i < count; ++i) result *= values[i];
+  return result;
+}
+
+/// A set of axes, one bit each.
+using axis_set = unsigned long long;
+constexpr axis_set only(int axis) { return axis_set{1} << axis; }
+constexpr axis_set first_axes(int count) { return only(count) - 1; }
+constexpr bool contains(axis_set set, int axis) { return (set >> axis & 1) != 0; }
+
+}  // namespace shapecast::detail

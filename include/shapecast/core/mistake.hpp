@@ -1,0 +1,71 @@
+// How a mistake becomes one short compile error at the user's line.
+//
+// An implementation returns mistake<Why> in place of its result. The public function then resolves to an overload
+// that returns the incomplete error<Why>, so the compiler prints Why, and a requires-expression is false.
+#pragma once
+
+#include <type_traits>
+
+#include "shapecast/core/config.hpp"
+
+namespace shapecast {
+
+template <class Why>
+struct error;
+
+namespace detail {
+
+template <class Why>
+struct mistake {
+  using why = Why;
+};
+
+template <class T>
+inline constexpr bool is_mistake = false;
+template <class Why>
+inline constexpr bool is_mistake<mistake<Why>> = true;
+
+template <class T>
+concept refused = is_mistake<T>;
+template <class T>
+concept accepted = !is_mistake<T>;
+
+template <class T>
+using if_accepted = std::enable_if_t<!is_mistake<T>, T>;
+
+/// The first mistake among the types, or else the last type.
+template <class First, class... Rest>
+constexpr auto find_mistake() {
+  if constexpr (refused<First> || sizeof...(Rest) == 0) {
+    return std::type_identity<First>{};
+  } else {
+    return find_mistake<Rest...>();
+  }
+}
+template <class... T>
+using first_mistake = typename decltype(find_mistake<T...>())::type;
+
+/// f(result), unless the result is a mistake, which passes through.
+template <class Result, class F>
+constexpr auto and_then(Result&& result, [[maybe_unused]] F f) {
+  if constexpr (refused<std::remove_cvref_t<Result>>) {
+    return result;
+  } else {
+    return f(static_cast<Result&&>(result));
+  }
+}
+
+}  // namespace detail
+}  // namespace shapecast
+
+#define SHAPECAST_FWD(x) static_cast<decltype(x)&&>(x)
+#define SHAPECAST_UNWRAP(...) __VA_ARGS__
+
+/// Declares `template <head> name params`, which returns the last argument, and its twin that reports a mistake.
+#define SHAPECAST_CHECKED(head, name, params, ...)                                                       \
+  template <SHAPECAST_UNWRAP head>                                                                       \
+  SHAPECAST_INLINE constexpr auto name params->::shapecast::detail::if_accepted<decltype(__VA_ARGS__)> { \
+    return __VA_ARGS__;                                                                                  \
+  }                                                                                                      \
+  template <SHAPECAST_UNWRAP head>                                                                       \
+  auto name params->::shapecast::error<typename decltype(__VA_ARGS__)::why>

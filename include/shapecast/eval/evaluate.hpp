@@ -1,0 +1,201 @@
+// Writes an expression into memory, as if all of it were read first.
+#pragma once
+
+#include "shapecast/eval/fixed.hpp"
+#include "shapecast/eval/lower.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+/// The memory that an evaluation writes.
+class destination {
+ public:
+  /// Strides are in elements; null means row-major. `out` is filled in as the kernel's output.
+  SHAPECAST_NOINLINE destination(operand& out, const element_type& type, void* data, const index_t* extents,
+                                 const index_t* strides, int rank)
+      : out_(out), extent_(extents), rank_(rank), size_(product(extents, rank)) {
+    binder{shared, &out, rank, 0}.add_memory(type, data, extents, strides, rank);
+    shared.destination = range_of(data, type.size, extents, out.stride, rank);
+    if (strides == nullptr || size_ == 0 || !may_repeat_elements(extents, strides, rank)) return;
+    repeats_ = true;
+    for (int axis = 0; axis < rank; ++axis) {
+      if (extents[axis] > 1 && strides[axis] == 0)
+        fail<shape_error>("cannot write to a view whose axis ", axis, " has stride 0");
+    }
+  }
+
+  binder bind_inputs() { return {shared, &out_ + 1, rank_, size_}; }
+
+  /// Runs a kernel whose inputs follow the output.
+  SHAPECAST_NOINLINE void run(const kernel& k, int count) {
+    if (size_ == 0) return;
+    bool plain = shared.overlaps == 0 && !repeats_;
+    for (int i = 1; i < count; ++i) plain = plain && (&out_)[i].from == nullptr;
+    plain ? sweep(k, extent_, rank_, &out_, count) : run_staged(k, count);
+  }
+
+  /// Takes the result of a source whose shape broadcasts to the destination's.
+  SHAPECAST_NOINLINE void take(source& from) {
+    if (size_ == 0) return;
+    const int missing = rank_ - from.rank;
+    if (shared.overlaps == 0 && from.size() == size_ && !repeats_) {
+      box all;
+      all.cover(from.extent, from.rank);
+      return from.produce(all, out_.data, out_.stride + missing);
+    }
+    index_t strides[max_rank];
+    const std::byte* result = compute_whole(from, strides + missing);
+    for (int axis = 0; axis < rank_; ++axis) {
+      if (axis < missing || from.extent[axis - missing] == 1) strides[axis] = 0;
+    }
+    copy_array(from.type, extent_, rank_, out_.data, out_.stride, result, strides);
+  }
+
+  context shared;
+
+ private:
+  static std::byte* compute_whole(source& from, index_t* strides) {
+    box all;
+    all.cover(from.extent, from.rank);
+    fill_row_major(from.extent, from.rank, from.type.size, strides);
+    std::byte* result = from.type.scratch(from.size());
+    from.produce(all, result, strides);
+    return result;
+  }
+
+  /// Whether an input is the destination itself, element for element: then each is read just before it is written.
+  bool is_in_step(const operand& op) const {
+    bool same = op.from == nullptr && op.data == out_.data && op.size == out_.size;
+    for (int axis = 0; same && axis < rank_; ++axis) same = op.stride[axis] == out_.stride[axis];
+    return same;
+  }
+
+  /// Reads an overlapping input into scratch, unless it is as big as the result.
+  bool set_aside(operand& op) const {
+    if (op.from != nullptr) {
+      if (op.from->size() >= size_) return false;
+      op.from->fetch_all();
+      return true;
+    }
+    index_t extents[max_rank];
+    index_t strides[max_rank];
+    for (int axis = 0; axis < rank_; ++axis) extents[axis] = op.stride[axis] == 0 ? 1 : extent_[axis];
+    if (product(extents, rank_) >= size_) return false;
+    fill_row_major(extents, rank_, op.size, strides);
+    op.origin = op.type->scratch(product(extents, rank_));
+    copy_array(*op.type, extents, rank_, op.origin, strides, op.data, op.stride);
+    for (int axis = 0; axis < rank_; ++axis) op.stride[axis] = extents[axis] == 1 ? 0 : strides[axis];
+    return true;
+  }
+
+  SHAPECAST_NOINLINE void run_staged(const kernel& k, int count) {
+    bool direct = !repeats_;
+    for (int i = 1; i < count && direct; ++i) {
+      operand& op = (&out_)[i];
+      direct = !op.overlaps || is_in_step(op) || set_aside(op);
+    }
+    stage work(extent_, rank_, &out_, count);
+    work.schedule();
+    box all;
+    all.cover(extent_, rank_);
+    const strided target = [&] {
+      strided copy;
+      copy.data = out_.data;
+      for (int axis = 0; axis < rank_; ++axis) copy.stride[axis] = out_.stride[axis];
+      return copy;
+    }();
+    if (direct) return work.map(k, all, target.data, target.stride);
+    index_t strides[max_rank];
+    fill_row_major(extent_, rank_, out_.size, strides);
+    std::byte* result = out_.type->scratch(size_);
+    work.map(k, all, result, strides);
+    copy_array(*out_.type, extent_, rank_, target.data, target.stride, result, strides);
+  }
+
+  operand& out_;
+  const index_t* extent_;
+  int rank_;
+  index_t size_;
+  bool repeats_ = false;  // two indices may reach one element
+};
+
+template <class Out, class Node>
+void run_planned(const Out& out, const Node& node) {
+  using S = shape_of<Out>;
+  const scratch_scope scope;
+  const auto& extents = extents_of(out.shape());
+  const auto open = [&](operand& slot) {
+    return destination(slot, element_type_of<value_of<Node>>, out.data(), extents.data(), strides_or_null(out),
+                       out.rank());
+  };
+  if constexpr (!fuses<Node> && !stored_expression<Node>) {
+    operand slot;
+    destination to = open(slot);
+    to.take(make_source(node, to.shared));
+  } else {
+    // A costly result that is stretched over the destination is computed first, at its own shape, by the same kernel.
+    using program = program_of<own_site<Node>, Node>;
+    operand slots[program::slots + 1];
+    destination to = open(slots[0]);
+    if constexpr (Node::traits.weight >= static_cast<int>(cost::division) &&
+                  !(static_shape<S> && S::static_size == shape_of<Node>::static_size)) {
+      if (node.size() < out.size()) return to.take(make_source(node, to.shared));
+    }
+    binder inputs = to.bind_inputs();
+    const program lowered = lower<own_site<Node>>(node, inputs);
+    to.run(map_kernel<vectorises<Node>>(lowered), program::slots + 1);
+  }
+}
+
+/// `out` is a view, and `node` has its element type and broadcasts to its shape.
+template <class Out, class Node>
+SHAPECAST_INLINE constexpr void evaluate(const Out& out, const Node& node) {
+  using S = shape_of<Out>;
+  constexpr route way = choose_route<S, Out::is_contiguous, Node>();
+  if constexpr (static_shape<S> && S::static_size <= 1024 && Node::traits.work < unbounded_work) {
+    if (std::is_constant_evaluated()) {
+      if constexpr (S::static_size > 0) run_unrolled(out, node);
+      return;
+    }
+  }
+  if constexpr (way == route::tiny) {
+    using abi = tiny_abi<S, Node>;
+    run_tiny<S, abi>(out.data(), node, std::make_integer_sequence<index_t, divide_up(S::static_size, abi::lanes)>{});
+  } else if constexpr (way == route::unrolled) {
+    run_unrolled(out, node);
+  } else if constexpr (way == route::fixed) {
+    run_fixed<S>(out.data(), node, std::make_index_sequence<flat_tree<Node>::slots>{});
+  } else {
+    run_planned(out, node);
+  }
+}
+
+template <class Node>
+value_of<Node> compute_element(const Node& node, const index_t* index) {
+  const scratch_scope scope;
+  context shared;
+  source& from = make_source(node, shared);
+  box wanted;
+  wanted.rank = from.rank;
+  for (int axis = 0; axis < from.rank; ++axis) wanted.set(axis, index[axis], 1);
+  box fetched;
+  fetched.copy(wanted);
+  from.fetch(fetched);
+  return *reinterpret_cast<const value_of<Node>*>(from.address_of(wanted));
+}
+
+/// What `node(i...)` returns.
+template <class Node>
+SHAPECAST_INLINE constexpr value_of<Node> read_element(const Node& node, const index_t* index, int count) {
+  if constexpr (Node::traits.direct || (Node::traits.work <= tiny_work && !Node::traits.observable)) {
+    return element_at(node, index + count);
+  } else {
+    if constexpr (Node::traits.work < unbounded_work) {
+      if (std::is_constant_evaluated()) return element_at(node, index + count);
+    }
+    return compute_element(node, index);
+  }
+}
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

@@ -1,0 +1,279 @@
+// Evaluation that is planned at compile time, for static shapes over contiguous memory.
+#pragma once
+
+#include "shapecast/eval/element.hpp"
+#include "shapecast/eval/lower.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+/// A static result of up to this many elements is unrolled.
+inline constexpr index_t tiny_elements = 64;
+/// The most scalar operations that are unrolled.
+inline constexpr index_t tiny_work = 512;
+
+struct fixed_operand {
+  index_t size = 0;  // of an element
+  index_t elements = 0;
+  index_t stride[max_rank + 1] = {};  // in bytes
+};
+
+/// Whether a node is a tree of vectorised operations on scalars and on static contiguous memory, and its inputs.
+template <class Node>
+struct flat_tree {
+  static constexpr bool value = is_scalar_node<Node> && simd::packable<value_of<Node>>;
+  static constexpr int slots = 0;
+  static constexpr bool hoists(index_t /*uses*/) { return false; }
+  static constexpr void list(fixed_operand*& /*next*/, int /*rank*/) {}
+};
+
+template <class T, class S>
+constexpr void list_fixed(fixed_operand*& next, int rank) {
+  *next = {sizeof(T), S::static_size};
+  index_t step = sizeof(T);
+  for (int own = S::static_rank; own-- > 0; step *= S::static_extents[own]) {
+    next->stride[rank - S::static_rank + own] = S::static_extents[own] == 1 ? 0 : step;
+  }
+  ++next;
+}
+
+template <stored_expression Leaf>
+struct flat_tree<Leaf> {
+  static constexpr bool value = Leaf::is_contiguous && static_shape<shape_of<Leaf>> && simd::packable<value_of<Leaf>>;
+  static constexpr int slots = 1;
+  static constexpr bool hoists(index_t /*uses*/) { return false; }
+  static constexpr void list(fixed_operand*& next, int rank) { list_fixed<value_of<Leaf>, shape_of<Leaf>>(next, rank); }
+};
+
+template <class S, class Op, class... Children>
+struct flat_tree<map_node<S, Op, Children...>> {
+  static constexpr bool value =
+      static_shape<S> && (flat_tree<Children>::value && ...) && vectorises<map_node<S, Op, Children...>>;
+  static constexpr int slots = (0 + ... + flat_tree<Children>::slots);
+  static constexpr bool hoists(index_t uses) {
+    return (Op::weight >= cost::division && S::static_size < uses) || (flat_tree<Children>::hoists(uses) || ...);
+  }
+  static constexpr void list(fixed_operand*& next, int rank) { (flat_tree<Children>::list(next, rank), ...); }
+};
+
+template <int Slots>
+struct fixed_layout {
+  fixed_operand operands[Slots + 1];
+  loop_nest nest = {};
+  bool streams = true;  // every operand is a run or a splat
+
+  constexpr index_t step(std::size_t operand, int loop) const { return operands[operand].stride[nest.axis[loop]]; }
+};
+
+template <class S, class Node>
+struct fixed_plan {
+  static constexpr int slots = flat_tree<Node>::slots;
+  static constexpr fixed_layout<slots> layout = [] {
+    fixed_layout<slots> made;
+    fixed_operand* next = made.operands;
+    list_fixed<value_of<Node>, S>(next, S::static_rank);
+    flat_tree<Node>::list(next, S::static_rank);
+    plan_loops(S::static_extents, S::static_rank, made.operands, slots + 1, 0, made.nest);
+    for (const fixed_operand& op : made.operands)
+      made.streams = made.streams && movement_of(op.stride, op.size, made.nest, 1) != movement::packed;
+    return made;
+  }();
+
+  /// Which of its elements an input gives to the result's element at `position`.
+  static constexpr index_t element_for(int slot, index_t position) {
+    index_t index[max_rank] = {};
+    unravel(position, S::static_extents, S::static_rank, index);
+    return dot_product(index, layout.operands[slot + 1].stride, S::static_rank) / layout.operands[slot + 1].size;
+  }
+};
+
+template <int Slots>
+struct fixed_binder {
+  static constexpr bool stages = false;
+  const std::byte* data[Slots + 1];
+  int bound;
+};
+
+template <int Slots, class Leaf>
+SHAPECAST_INLINE void bind_leaf(fixed_binder<Slots>& to, const Leaf& leaf) {
+  to.data[to.bound++] = reinterpret_cast<const std::byte*>(leaf.data());
+}
+
+template <class Plan>
+struct fixed_cursor {
+  template <class Abi, class T, int At>
+  SHAPECAST_INLINE auto read() const {
+    if constexpr (Plan::layout.step(At + 1, 0) == 0) {
+      return simd::splat<Abi>(read_value(reinterpret_cast<const T*>(data[At])));
+    } else {
+      return simd::load<Abi>(reinterpret_cast<const T*>(data[At]) + index);
+    }
+  }
+
+  const std::byte* data[Plan::slots + 1];
+  index_t index;
+};
+
+template <class Plan, int Loop, class Program, class T, std::size_t... K>
+SHAPECAST_INLINE void run_fixed_loop(const Program& program, T* out, const std::byte* const* data,
+                                     std::index_sequence<K...> slots) {
+  constexpr index_t extent = Plan::layout.nest.extent[Loop];
+  constexpr index_t out_step = Plan::layout.step(0, Loop) / index_t{sizeof(T)};
+#pragma GCC unroll 1
+  for (index_t i = 0; i < extent; ++i) {
+    fixed_cursor<Plan> cursor{{data[K] + i * std::integral_constant<index_t, Plan::layout.step(K + 1, Loop)>::value...},
+                              0};
+    if constexpr (Loop == 1) {
+      constexpr index_t length = Plan::layout.nest.extent[0];
+      map_row<wide_abi<Program>>(program, cursor, out + i * out_step, length);
+    } else {
+      run_fixed_loop<Plan, Loop - 1>(program, out + i * out_step, cursor.data, slots);
+    }
+  }
+}
+
+/// Whether writing the result would change an input before it is read.
+template <class Plan, std::size_t K>
+SHAPECAST_INLINE bool is_overwritten(const void* out, const void* in) {
+  constexpr index_t out_bytes = Plan::layout.operands[0].size * Plan::layout.operands[0].elements;
+  constexpr index_t in_bytes = Plan::layout.operands[K + 1].size * Plan::layout.operands[K + 1].elements;
+  constexpr bool in_step = in_bytes == out_bytes && Plan::layout.operands[0].size == Plan::layout.operands[K + 1].size;
+  return range_of(out, out_bytes).overlaps(range_of(in, in_bytes)) && !(in_step && in == out);
+}
+
+/// Stands in for a destination that the inputs overlap, until the result is whole.
+class detour {
+ public:
+  detour() = default;
+  detour(const detour&) = delete;
+  detour& operator=(const detour&) = delete;
+  SHAPECAST_INLINE ~detour() {
+    if (buffer_ != nullptr) scratch_stack::of_this_thread().rewind(start_);
+  }
+
+  SHAPECAST_COLD std::byte* open(index_t bytes) {
+    start_ = scratch_stack::of_this_thread().position();
+    return buffer_ = scratch_array<std::byte>(bytes);
+  }
+
+ private:
+  std::byte* buffer_ = nullptr;
+  scratch_stack::mark start_;
+};
+
+template <class S, class Node, class T, std::size_t... K>
+SHAPECAST_INLINE void run_fixed(T* out, const Node& node, std::index_sequence<K...> slots) {
+  using plan = fixed_plan<S, Node>;
+  constexpr index_t bytes = S::static_size * index_t{sizeof(T)};
+  fixed_binder<plan::slots> inputs{};
+  const auto program = lower<site<S::static_size, true, true>>(node, inputs);
+  detour around;
+  T* to = (is_overwritten<plan, K>(out, inputs.data[K]) || ...) ? reinterpret_cast<T*>(around.open(bytes)) : out;
+  run_fixed_loop<plan, plan::layout.nest.depth - 1>(program, to, inputs.data, slots);
+  if (to != out) __builtin_memcpy(static_cast<void*>(out), to, bytes);
+}
+
+/// Reads the pack of each input that the result needs from position First, by a load and a constant shuffle.
+template <class Plan, index_t First>
+struct tiny_cursor {
+  template <class Abi, class T, int At>
+  SHAPECAST_INLINE auto read() const {
+    return gather<Abi, At>(reinterpret_cast<const T*>(data[At]), std::make_integer_sequence<int, Abi::lanes>{});
+  }
+
+  template <class Abi, int At, class T, int... L>
+  SHAPECAST_INLINE static auto gather(const T* from, std::integer_sequence<int, L...> /*lanes*/) {
+    constexpr int wanted[] = {static_cast<int>(Plan::element_for(At, First + L))...};
+    constexpr int elements = static_cast<int>(Plan::layout.operands[At + 1].elements);
+    constexpr int highest = largest({wanted[L]...});
+    constexpr int window = highest < Abi::lanes ? 0 : highest - Abi::lanes + 1;
+    if constexpr (((wanted[L] == highest) && ...)) {
+      return simd::splat<Abi>(read_value(from + highest));
+    } else if constexpr (elements >= Abi::lanes && ((wanted[L] >= window) && ...)) {
+      const auto loaded = simd::load<Abi>(from + window);
+      return simd::shuffle<(wanted[L] - window)...>(loaded, loaded);
+    } else if constexpr (elements < Abi::lanes && !std::is_same_v<T, bool>) {
+      // The same pack for every position, so that it is put together once.
+      const simd::pack<T, Abi> all{{{read_value(from + L % elements)...}}};
+      return simd::shuffle<wanted[L]...>(all, all);
+    } else {
+      const T picked[] = {read_value(from + wanted[L])...};
+      return simd::load<Abi>(+picked);
+    }
+  }
+
+  const std::byte* const* data;
+};
+
+/// All packs are computed before any is stored, so overlap cannot matter.
+template <class S, class Abi, class Node, class T, index_t... P>
+SHAPECAST_INLINE void run_tiny(T* out, const Node& node, std::integer_sequence<index_t, P...> /*packs*/) {
+  using plan = fixed_plan<S, Node>;
+  constexpr index_t last = S::static_size - Abi::lanes;
+  fixed_binder<plan::slots> inputs{};
+  const auto program = lower<site<S::static_size, true, true>>(node, inputs);
+  const simd::pack<T, Abi> results[] = {
+      program.template get<Abi, 0>(tiny_cursor<plan, smaller(P * Abi::lanes, last)>{inputs.data})...};
+  (simd::store(out + smaller(P * Abi::lanes, last), results[P]), ...);
+}
+
+/// The same with scalars, for any node and any destination. This is also how constant expressions are evaluated.
+template <class Out, class Node>
+SHAPECAST_INLINE constexpr void run_unrolled(const Out& out, const Node& node) {
+  using S = shape_of<Out>;
+  constexpr auto size = static_cast<std::size_t>(S::static_size);
+  value_of<Node> results[size] = {};
+  const auto index_at = [](std::size_t position) SHAPECAST_LAMBDA_INLINE {
+    index_array<S::static_rank> index = S{}.extents();
+#pragma GCC unroll 32
+    for (int axis = S::static_rank - 1; axis >= 0; --axis) {
+      const auto extent = static_cast<std::size_t>(index[axis]);
+      index[axis] = static_cast<index_t>(position % extent);
+      position /= extent;
+    }
+    return index;
+  };
+#pragma GCC unroll 64
+  for (std::size_t i = 0; i < size; ++i) results[i] = element_at(node, index_at(i).end());
+#pragma GCC unroll 64
+  for (std::size_t i = 0; i < size; ++i)
+    write_value(address_at(out, index_at(i).end()), static_cast<value_of<Node>&&>(results[i]));
+}
+
+enum class route { tiny, unrolled, fixed, planned };
+
+template <class S, class Node>
+using fixed_program = decltype(lower<site<S::static_size, true, true>>(
+    std::declval<const Node&>(), std::declval<fixed_binder<flat_tree<Node>::slots>&>()));
+
+/// The widest register, up to 32 bytes, that a tiny result fills a whole number of times.
+template <class S, class Node, int LaneBytes = fixed_program<S, Node>::lane_bytes>
+using tiny_abi =
+    simd::abi<(simd::register_bytes >= 32 && S::static_size * LaneBytes % 32 == 0 ? 32 : 16) / LaneBytes, LaneBytes>;
+
+/// How a node is written to a destination of shape S.
+template <class S, bool Contiguous, class Node>
+constexpr route choose_route() {
+  if constexpr (!static_shape<S>) {
+    return route::planned;
+  } else {
+    constexpr index_t size = S::static_size;
+    // Repeating built-in arithmetic on a few elements is quicker than hoisting it.
+    constexpr bool is_tiny = size <= tiny_elements && !Node::traits.observable;
+    if constexpr (Contiguous && size > 0 && flat_tree<Node>::value) {
+      using plan = fixed_plan<S, Node>;
+      using program = fixed_program<S, Node>;
+      constexpr index_t most = program::weight < static_cast<int>(cost::transcendental) ? tiny_elements : 16;
+      if (is_tiny && size <= most && size >= tiny_abi<S, Node>::lanes) return route::tiny;
+      const index_t row = plan::layout.nest.extent[0];
+      if (plan::layout.streams && row >= wide_abi<program>::lanes && !flat_tree<Node>::hoists(size))
+        return route::fixed;
+    }
+    const bool unrolls = is_tiny && size * (Node::traits.work + 1) <= tiny_work && number<value_of<Node>> &&
+                         (size <= 4 || Node::traits.weight < static_cast<int>(cost::transcendental));
+    return size > 0 && unrolls ? route::unrolled : route::planned;
+  }
+}
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

@@ -1,0 +1,177 @@
+// From an expression to a program: decides which nodes fuse into the kernel, and binds the rest as its inputs.
+#pragma once
+
+#include "shapecast/eval/binder.hpp"
+#include "shapecast/eval/map_kernel.hpp"
+#include "shapecast/expr/map.hpp"
+#include "shapecast/expr/view.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+/// Where a node is being evaluated. Uses: the elements of the index space, maybe dyn. Once: it is known that each of
+/// the node's elements is used only once. Vector: the kernel runs on packs.
+template <index_t Uses, bool Once, bool Vector>
+struct site {
+  static constexpr index_t uses = Uses;
+  static constexpr bool once = Once;
+  static constexpr bool vector = Vector;
+};
+
+template <class S, class Child, bool Repeats>
+inline constexpr bool vectorises<view_node<S, Child, Repeats>> = vectorises<Child>;
+
+/// The site of a node that is evaluated over its own shape.
+template <class Node>
+using own_site = site<shape_of<Node>::static_size, true, vectorises<Node>>;
+
+template <class Op, class... Children>
+inline constexpr bool keeps_shape = role_of<Op> != role::stretch &&
+                                    (0 + ... + (shape_of<Children>::static_rank != 0 ? 1 : 0)) <= 1;
+
+/// The dearest operation that works at the node's own shape for certain.
+template <class Node>
+inline constexpr int own_weight = 0;
+template <class S, class Op, class... Children>
+inline constexpr int own_weight<map_node<S, Op, Children...>> =
+    largest({static_cast<int>(Op::weight), (keeps_shape<Op, Children...> ? own_weight<Children> : 0)...});
+
+enum class placement { fused, staged, hoistable };
+
+template <class Node, class Site>
+constexpr placement place() {
+  constexpr index_t size = shape_of<Node>::static_size;
+  constexpr int dear = static_cast<int>(cost::division);
+  if (Site::vector ? !vectorises<Node> : vectorises<Node> && own_weight < Node >> dear) return placement::staged;
+  if (Site::once && (shape_of<Node>::static_rank != 0 || Site::uses == 1)) return placement::fused;
+  if (size != dyn && Site::uses != dyn)
+    return Node::traits.weight >= dear && size < Site::uses ? placement::staged : placement::fused;
+  return own_weight<Node> >= dear ? placement::hoistable : placement::fused;
+}
+
+template <class S>
+struct static_extents_of {
+  static constexpr const index_t* data() { return S::static_extents; }
+};
+
+/// A shape's extents, with no copy of static ones. Use `data()` within one full expression.
+template <class S>
+SHAPECAST_INLINE constexpr decltype(auto) extents_of([[maybe_unused]] const S& shape) {
+  if constexpr (static_shape<S>) {
+    return static_extents_of<S>{};
+  } else {
+    return shape.extents();
+  }
+}
+
+template <class Leaf>
+SHAPECAST_INLINE const index_t* strides_or_null([[maybe_unused]] const Leaf& leaf) {
+  if constexpr (Leaf::is_contiguous) {
+    return nullptr;
+  } else {
+    return leaf.strides().data();
+  }
+}
+
+template <class Leaf>
+SHAPECAST_INLINE void bind_leaf(binder& to, const Leaf& leaf) {
+  to.add_memory(element_type_of<value_of<Leaf>>, leaf.data(), extents_of(leaf.shape()).data(), strides_or_null(leaf),
+                leaf.rank());
+}
+
+/// Binds a node that has a source of its own. A node that is sometimes plain memory has a better overload.
+template <class Node>
+void bind_source(binder& to, const Node& node) {
+  const int overlaps = to.shared.overlaps;
+  to.add_source(make_source(node, to.shared), overlaps);
+}
+
+template <class Site, class Node, class Binder>
+SHAPECAST_INLINE auto lower(const Node& node, Binder& to) {
+  if constexpr (is_scalar_node<Node>) {
+    return constant<value_of<Node>>{carried<value_of<Node>>::from(node.value)};
+  } else {
+    if constexpr (stored_expression<Node>) {
+      bind_leaf(to, node);
+    } else {
+      bind_source(to, node);
+    }
+    return input<value_of<Node>>{};
+  }
+}
+
+template <class Site, class S, class Op, class... Children, class Binder, std::size_t... I>
+SHAPECAST_INLINE auto fuse(const map_node<S, Op, Children...>& node, Binder& to,
+                           std::index_sequence<I...> /*children*/) {
+  using inner = site<Site::uses, Site::once && keeps_shape<Op, Children...>, Site::vector>;
+  if constexpr (Op::weight == cost::free) {
+    return lower<inner>(boost::hana::at_c<0>(node.children), to);
+  } else {
+    return applied<Op, std::index_sequence<I...>, decltype(lower<inner>(std::declval<const Children&>(), to))...>{
+        {lower<inner>(boost::hana::at_c<I>(node.children), to)}..., carried<Op>::from(node.op)};
+  }
+}
+
+template <class Site, class S, class Op, class... Children, class Binder>
+SHAPECAST_INLINE auto lower(const map_node<S, Op, Children...>& node, Binder& to) {
+  using node_type = map_node<S, Op, Children...>;
+  constexpr std::index_sequence_for<Children...> children;
+  constexpr placement where = Binder::stages ? place<node_type, Site>() : placement::fused;
+  if constexpr (where == placement::fused) {
+    return fuse<Site>(node, to, children);
+  } else if constexpr (where == placement::staged) {
+    bind_source(to, node);
+    return input<value_of<node_type>>{};
+  } else {
+    using inner = site<dyn, true, Site::vector>;
+    using result = hoistable<decltype(fuse<inner>(node, to, children))>;
+    if (node.size() < to.uses) {
+      bind_source(to, node);
+      to.skip(result::slots - 1);
+      return result{{}, true};
+    }
+    to.skip(1);
+    return result{fuse<inner>(node, to, children), false};
+  }
+}
+
+/// A view of an expression fuses too: it only changes the strides of the inputs below it.
+template <class Site, class S, class Child, bool Repeats>
+auto lower(const view_node<S, Child, Repeats>& node, binder& to) {
+  constexpr bool once = !Repeats && (Site::once || (static_shape<S> && S::static_size == Site::uses));
+  binder inner{to.shared, to.next, node.child.rank(), to.uses};
+  const auto program = lower<site<dyn, once, Site::vector>>(node.child, inner);
+  to.add_viewed(inner, node.map.start.data(), node.map.axes.data(), node.rank());
+  return program;
+}
+
+template <class Site, class Node>
+using program_of = decltype(lower<Site>(std::declval<const Node&>(), std::declval<binder&>()));
+
+/// A node that fuses into a kernel, if only as a copy.
+template <class Node>
+inline constexpr bool fuses = is_map_node<Node> || is_scalar_node<Node>;
+template <class S, class Child, bool Repeats>
+inline constexpr bool fuses<view_node<S, Child, Repeats>> = true;
+
+template <class Node>
+requires fuses<Node> source& make_source(const Node& node, context& shared) {
+  using program = program_of<own_site<Node>, Node>;
+  auto& made = *scratch_new<map_source>(element_type_of<value_of<Node>>, extents_of(node.shape()).data(), node.rank(),
+                                        program::slots);
+  binder to{shared, made.work.operands + 1, node.rank(), node.size()};
+  made.finish(map_kernel<vectorises<Node>>(*scratch_new<program>(lower<own_site<Node>>(node, to))));
+  made.recomputable = !Node::traits.observable && Node::traits.direct;
+  return made;
+}
+
+template <stored_expression Leaf>
+source& make_source(const Leaf& leaf, context& shared) {
+  auto& made = *scratch_new<memory_source>(element_type_of<value_of<Leaf>>, leaf.data(),
+                                           extents_of(leaf.shape()).data(), strides_or_null(leaf), leaf.rank());
+  shared.note(range_of(made.data, made.type.size, made.extent, made.stride, made.rank));
+  return made;
+}
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

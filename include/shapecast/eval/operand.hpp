@@ -1,0 +1,60 @@
+// An input or output of a kernel, with its type erased.
+#pragma once
+
+#include "shapecast/eval/copy.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+class source;
+
+/// offset + stride · index, over the axes of some loop.
+struct linear_form {
+  index_t offset;
+  index_t stride[max_rank];
+};
+
+struct operand {
+  stream now;  // the block that the kernel is working on
+
+  // The array that is being swept.
+  const element_type* type;
+  index_t size;
+  std::byte* data;
+
+  // How a sweep packs it.
+  movement move;
+  int twin;  // an earlier operand with the same elements, or 0
+  std::byte* buffer;
+  const std::byte* packed_from;
+
+  // Where it comes from: memory, or a source that computes the part that each tile needs.
+  std::byte* origin;
+  source* from;
+  linear_form* coordinate;  // the source's index on each of its axes
+  axis_set fetched_whole;   // the source's axes that tiles would otherwise come back to
+  bool overlaps;            // it reads memory that the evaluation writes
+
+  index_t stride[max_rank + 1];  // in bytes
+
+  void reset(const element_type& new_type, const void* memory) {
+    type = &new_type;
+    size = new_type.size;
+    data = origin = static_cast<std::byte*>(const_cast<void*>(memory));
+    from = nullptr;
+    overlaps = false;
+    stride[unit_axis] = 0;
+  }
+};
+
+/// Computes `rows` rows of `length` results into operands[0].now, from the operands that follow.
+using kernel_function = void(const void* program, const operand* operands, index_t rows, index_t length);
+
+struct kernel {
+  kernel_function* run;
+  const void* program;
+  int lanes;  // If above 1, every row is a run or a splat, and at least this long.
+};
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

@@ -1,0 +1,170 @@
+// A program is the arithmetic of one kernel, with no shapes left in it. Its inputs are numbered from left to right, and
+// a cursor supplies them. `Abi` is the layout of the packs, or void for scalars.
+#pragma once
+
+#include <utility>
+
+#include "shapecast/expr/map.hpp"
+#include "shapecast/simd/simd.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+template <class... T>
+struct input_types {
+  template <class... U>
+  input_types<T..., U...> operator+(input_types<U...>) const;
+};
+
+template <class T>
+struct input {
+  using value_type = T;
+  using inputs = input_types<T>;
+  static constexpr int slots = 1;
+  static constexpr int lane_bytes = sizeof(T);
+  static constexpr int weight = 0;
+  static constexpr bool is_product = false;
+
+  template <class Abi, int At, class Cursor>
+  SHAPECAST_INLINE decltype(auto) get(const Cursor& cursor) const {
+    return cursor.template read<Abi, T, At>();
+  }
+};
+
+/// A value that a program carries: a copy if that is free, and else its address in the expression.
+template <class T, bool Copy = number<T> || (std::is_empty_v<T> && std::is_trivial_v<T>)>
+struct carried {
+  SHAPECAST_INLINE static carried from(const T& given) { return {given}; }
+  SHAPECAST_INLINE const T& get() const { return value; }
+  T value;
+};
+template <class T>
+struct carried<T, false> {
+  SHAPECAST_INLINE static carried from(const T& given) { return {std::addressof(given)}; }
+  SHAPECAST_INLINE const T& get() const { return *address; }
+  const T* address;
+};
+
+template <class T>
+struct constant {
+  using value_type = T;
+  using inputs = input_types<>;
+  static constexpr int slots = 0;
+  static constexpr int lane_bytes = sizeof(T);
+  static constexpr int weight = 0;
+  static constexpr bool is_product = false;
+
+  template <class Abi, int At, class Cursor>
+  SHAPECAST_INLINE decltype(auto) get(const Cursor& /*cursor*/) const {
+    if constexpr (std::is_void_v<Abi>) {
+      return value.get();
+    } else {
+      return simd::splat<Abi>(value.get());
+    }
+  }
+
+  carried<T> value;
+};
+
+template <std::size_t I, class Program>
+struct argument {
+  Program program;
+};
+
+constexpr int largest(std::initializer_list<int> values) {
+  int result = 0;
+  for (const int value : values) result = value > result ? value : result;
+  return result;
+}
+
+template <class Op, class Indices, class... Parts>
+struct applied;
+
+template <class Op, std::size_t... I, class... Parts>
+struct applied<Op, std::index_sequence<I...>, Parts...> : argument<I, Parts>... {
+  using value_type = result_of<Op, typename Parts::value_type...>;
+  using inputs = decltype((input_types<>{} + ... + typename Parts::inputs{}));
+  static constexpr int slots = (0 + ... + Parts::slots);
+  static constexpr int lane_bytes = largest({sizeof(value_type), Parts::lane_bytes...});
+  static constexpr int weight = largest({static_cast<int>(Op::weight), Parts::weight...});
+  static constexpr bool is_product = role_of<Op> == role::multiply || role_of<Op> == role::square;
+
+  template <class Abi, int At, class Cursor>
+  SHAPECAST_INLINE auto get(const Cursor& cursor) const {
+    // Fusing here gives every compiler, and every copy of the loop, the same rounding.
+    constexpr bool subtracts = role_of<Op> == role::subtract;
+    if constexpr (simd::has_fma && simd::packable_float<value_type> && (role_of<Op> == role::add || subtracts) &&
+                  (Parts::is_product || ...) && (std::is_same_v<typename Parts::value_type, value_type> && ...)) {
+      constexpr std::size_t product = nth<1, Parts...>::is_product ? 1 : 0;
+      const auto other = part<1 - product>(*this).template get<Abi, At + first_slot<1 - product>>(cursor);
+      return part<product>(*this).template multiply_add < Abi, At + first_slot<product>,
+             subtracts && product == 1 > (cursor, subtracts && product == 0 ? simd::neg(other) : other);
+    } else {
+      return op.get().apply(argument<I, Parts>::program.template get<Abi, At + first_slot<I>>(cursor)...);
+    }
+  }
+
+  template <class Abi, int At, bool Negated, class Cursor, class V>
+  SHAPECAST_INLINE V multiply_add(const Cursor& cursor, const V& addend) const {
+    const V factors[] = {V(argument<I, Parts>::program.template get<Abi, At + first_slot<I>>(cursor))...};
+    return simd::fma(Negated ? simd::neg(factors[0]) : factors[0], factors[sizeof...(I) - 1], addend);
+  }
+
+  template <std::size_t K>
+  static constexpr int first_slot = (0 + ... + (I < K ? Parts::slots : 0));
+
+  template <std::size_t K, class Part>
+  SHAPECAST_INLINE static const Part& part(const argument<K, Part>& self) {
+    return self.program;
+  }
+
+  carried<Op> op;
+};
+
+template <class Op, class... Parts>
+using applied_to = applied<Op, std::index_sequence_for<Parts...>, Parts...>;
+
+/// A costly part that run-time shapes may show to be stretched. Then it is computed beforehand, and read as an input.
+template <class Part>
+struct hoistable {
+  using value_type = typename Part::value_type;
+  using inputs = decltype(input_types<value_type>{} + typename Part::inputs{});
+  static constexpr int slots = 1 + Part::slots;
+  static constexpr int lane_bytes = Part::lane_bytes;
+  static constexpr int weight = Part::weight;
+  static constexpr bool is_product = false;
+
+  template <class Abi, int At, class Cursor>
+  SHAPECAST_INLINE auto get(const Cursor& cursor) const
+      -> decltype(std::declval<const Part&>().template get<Abi, At + 1>(cursor)) {
+    if (hoisted) return cursor.template read<Abi, value_type, At>();
+    return part.template get<Abi, At + 1>(cursor);
+  }
+
+  Part part;
+  bool hoisted;
+};
+
+template <class T>
+using probe_pack = simd::pack<T, simd::abi<2, 8>>;
+
+template <class Op, class... T>
+concept pack_operation =
+    (simd::packable<T> && ...) && simd::packable<result_of<Op, T...>>&& std::is_same_v<result_of<Op, probe_pack<T>...>,
+                                                                                       probe_pack<result_of<Op, T...>>>;
+
+/// Whether the root of a node can be computed on packs.
+template <class Node>
+inline constexpr bool vectorises = simd::packable<value_of<Node>>;
+template <class S, class Op, class... Children>
+inline constexpr bool vectorises<map_node<S, Op, Children...>> = pack_operation<Op, value_of<Children>...>;
+
+/// The packs that a program runs on. Wider than 32 bytes pays only where arithmetic, not memory, sets the pace.
+template <class Program,
+          int Bytes = (simd::register_bytes > 32 && Program::weight < static_cast<int>(cost::transcendental)
+                           ? 32
+                           : simd::register_bytes)>
+using wide_abi = simd::abi<Bytes / Program::lane_bytes, Program::lane_bytes, (Program::slots > 16 ? 2 : 4)>;
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

@@ -1,0 +1,131 @@
+// A source computes any box of a node's elements on demand. Whatever cannot fuse into its consumer's kernel becomes
+// one.
+#pragma once
+
+#include "shapecast/eval/operand.hpp"
+#include "shapecast/plan/tiles.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+class stage;
+
+/// Scratch that is kept from tile to tile.
+class tile_buffer {
+ public:
+  std::byte* reserve(const element_type& type, index_t count) {
+    if (count > capacity_) data_ = type.scratch(capacity_ = larger(count, 2 * capacity_));
+    return data_;
+  }
+
+ private:
+  std::byte* data_ = nullptr;
+  index_t capacity_ = 0;
+};
+
+/// For each axis of a source, the axis of an enclosing `let` whose tiles it follows one to one, or no_axis.
+using axis_labels = const int*;
+
+/// Sources live in scratch and are never destroyed.
+class source {
+ public:
+  SHAPECAST_NOINLINE source(const char* what, const element_type& element, const index_t* extents, int given_rank)
+      : name(what), type(element), rank(given_rank) {
+    for (int axis = 0; axis < rank; ++axis) {
+      extent[axis] = extents[axis];
+      grain[axis] = 1;
+    }
+  }
+  source(const source&) = delete;
+  source& operator=(const source&) = delete;
+
+  /// Writes a box that is not empty. `out` is where its first element goes, and strides are in bytes.
+  virtual void produce(const box& region, std::byte* out, const index_t* strides) = 0;
+
+  /// Makes `held` a box that holds the one wanted.
+  SHAPECAST_NOINLINE virtual void fetch(box& wanted) {
+    if (data != nullptr && held.holds(wanted)) return;
+    widen(wanted, indivisible);
+    // Whatever the order of the requests, no element is computed more than a few times.
+    produced_ += wanted.size();
+    if (produced_ / 2 > size() && !too_big_to_keep()) wanted.cover(extent, rank);
+    load(wanted, buffer_);
+  }
+
+  /// Tells the sources below which of a let's axes they follow. This default suits one that follows none.
+  SHAPECAST_NOINLINE virtual void follow(const source& shared, axis_labels /*labels*/) {
+    int none[max_rank];
+    for (int& label : none) label = -1;
+    for (int i = 0; i < part_count; ++i) parts[i]->follow(shared, none);
+  }
+
+  void fetch_all() {
+    box all;
+    all.cover(extent, rank);
+    if (all.size() > 0) fetch(all);
+  }
+
+  /// Where a box inside `held` starts.
+  std::byte* address_of(const box& inner) const { return data + held.offset_of(inner, stride); }
+
+  index_t size() const { return product(extent, rank); }
+  bool too_big_to_keep() const { return recomputable && size() > (index_t{4} << 20) / type.size; }
+
+  void widen(box& region, axis_set axes) const {
+    for (int axis = 0; axis < rank; ++axis) {
+      if (contains(axes, axis)) region.set(axis, 0, extent[axis]);
+    }
+  }
+
+  const char* name;
+  const element_type& type;
+  int rank;
+  axis_set indivisible = 0;   // axes that `produce` must be given whole
+  bool recomputable = false;  // hoisting it is only an optimisation
+  bool is_shared = false;     // it is the value of a `let`, which loads it
+  const stage* inner = nullptr;
+  source* const* parts = nullptr;  // the sources that it reads directly
+  int part_count = 0;
+  index_t extent[max_rank];
+  index_t grain[max_rank];  // the least tile that it computes efficiently
+
+  box held;
+  std::byte* data = nullptr;
+  index_t stride[max_rank];
+
+ protected:
+  ~source() = default;
+
+  SHAPECAST_NOINLINE void load(const box& region, tile_buffer& buffer) {
+    held.copy(region);
+    fill_row_major(held.count, rank, type.size, stride);
+    data = buffer.reserve(type, held.size());
+    produce(held, data, stride);
+  }
+
+ private:
+  tile_buffer buffer_;
+  index_t produced_ = 0;
+};
+
+/// Elements that already lie in memory.
+class memory_source final : public source {
+ public:
+  /// Strides are in elements; null means row-major.
+  SHAPECAST_NOINLINE memory_source(const element_type& element, const void* memory, const index_t* extents,
+                                   const index_t* strides, int given_rank)
+      : source("memory", element, extents, given_rank) {
+    held.cover(extent, rank);
+    data = static_cast<std::byte*>(const_cast<void*>(memory));
+    fill_row_major(extent, rank, type.size, stride);
+    for (int axis = 0; strides != nullptr && axis < rank; ++axis)
+      stride[axis] = extent[axis] > 1 ? strides[axis] * type.size : 0;
+  }
+
+  void produce(const box& region, std::byte* out, const index_t* strides) override {
+    copy_array(type, region.count, rank, out, strides, address_of(region), stride);
+  }
+};
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

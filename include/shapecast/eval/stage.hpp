@@ -1,0 +1,165 @@
+// A stage is the operands of one kernel, laid over an index space. It cuts the space into tiles, and has its sources
+// compute just what each tile reads, so that their results are used while they are in cache.
+#pragma once
+
+#include "shapecast/eval/source.hpp"
+#include "shapecast/eval/sweep.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+class stage {
+ public:
+  /// operands[0] is the output.
+  stage(const index_t* extents, int given_rank, operand* given, int given_count)
+      : extent(extents), rank(given_rank), operands(given), count(given_count) {}
+
+  /// Decides, once the inputs are bound, how their sources are fetched.
+  SHAPECAST_NOINLINE void schedule() {
+    for (int axis = 0; axis < rank; ++axis) grain[axis] = 1;
+    for (int k = 1; k < count; ++k) {
+      if (operands[k].from != nullptr) schedule(operands[k]);
+    }
+  }
+
+  /// Points the inputs at a tile.
+  SHAPECAST_NOINLINE void position(const box& tile) {
+    for (int k = 1; k < count; ++k) {
+      operand& op = operands[k];
+      if (op.from == nullptr) {
+        op.data = op.origin + dot_product(tile.start, op.stride, rank);
+      } else {
+        fetch(op, tile);
+      }
+    }
+  }
+
+  /// Points the output at memory whose first element is that of `region`, then calls `work` with each tile's extents.
+  template <class Work>
+  void for_each_tile(const box& region, std::byte* out, const index_t* strides, Work work) {
+    for (int axis = 0; axis < rank; ++axis) operands[0].stride[axis] = strides[axis];
+    tile_walk walk(region, grain, is_tiled ? tile_elements : PTRDIFF_MAX);
+    do {
+      position(walk.tile);
+      operands[0].data = out + region.offset_of(walk.tile, strides);
+      work(walk.tile.count);
+    } while (walk.next());
+  }
+
+  SHAPECAST_NOINLINE void map(const kernel& k, const box& region, std::byte* out, const index_t* strides) {
+    for_each_tile(region, out, strides, [&](const index_t* extents) { sweep(k, extents, rank, operands, count); });
+  }
+
+  /// See source::follow.
+  SHAPECAST_NOINLINE void follow(const source& shared, axis_labels labels) const {
+    for (int k = 1; k < count; ++k) {
+      const operand& op = operands[k];
+      if (op.from == nullptr) continue;
+      int followed[max_rank];
+      for (int own = 0; own < op.from->rank; ++own) {
+        const linear_form& form = op.coordinate[own];
+        int moves = form.offset != 0 || contains(op.fetched_whole | op.from->indivisible, own) ? 2 : 0;
+        for (int axis = 0; axis < rank; ++axis) {
+          if (form.stride[axis] == 0) continue;
+          moves += form.stride[axis] == 1 ? 1 : 2;
+          followed[own] = labels[axis];
+        }
+        if (moves != 1) followed[own] = -1;
+      }
+      op.from->follow(shared, followed);
+    }
+  }
+
+  /// The box of its source that an operand reads in a tile.
+  void needed_box(const operand& op, const box& tile, box& needed) const {
+    needed.rank = op.from->rank;
+    for (int own = 0; own < needed.rank; ++own) {
+      const linear_form& form = op.coordinate[own];
+      needed.set(own, form.offset + dot_product(tile.start, form.stride, rank), 1);
+      for (int axis = 0; axis < rank; ++axis) {
+        const index_t reach = (tile.count[axis] - 1) * form.stride[axis];
+        needed.start[own] += smaller(reach, 0);
+        needed.count[own] += magnitude(reach);
+      }
+    }
+    op.from->widen(needed, op.fetched_whole);
+  }
+
+  const index_t* extent;
+  int rank;
+  operand* operands;
+  int count;
+  int lanes = 1;
+  bool is_tiled = false;  // some source is fetched a part at a time
+  index_t grain[max_rank];
+
+ private:
+  void schedule(operand& op) {
+    const source& from = *op.from;
+    op.fetched_whole = 0;
+    // Tiles go in row-major order. After an axis that the source is stretched along, they would come back to its
+    // elements, so it is fetched whole on the axes that follow.
+    int stretched = -1;
+    for (int axis = 0; axis < rank; ++axis) {
+      bool moves = false;
+      for (int own = 0; own < from.rank; ++own) {
+        if (op.coordinate[own].stride[axis] == 0) continue;
+        moves = true;
+        if (stretched >= 0 && !from.too_big_to_keep()) {
+          op.fetched_whole |= only(own);
+          continue;
+        }
+        is_tiled = true;
+        grain[axis] = larger(grain[axis], contains(from.indivisible, own) ? extent[axis] : from.grain[own]);
+        if (stretched >= 0) grain[stretched] = larger(grain[stretched], 32);
+      }
+      if (!moves && extent[axis] > 1) stretched = axis;
+    }
+  }
+
+  void fetch(operand& op, const box& tile) const {
+    source& from = *op.from;
+    box needed;
+    needed_box(op, tile, needed);
+    from.fetch(needed);
+    op.data = from.data;
+    for (int axis = 0; axis < rank; ++axis) op.stride[axis] = 0;
+    for (int own = 0; own < from.rank; ++own) {
+      const linear_form& form = op.coordinate[own];
+      op.data += (form.offset + dot_product(tile.start, form.stride, rank) - from.held.start[own]) * from.stride[own];
+      for (int axis = 0; axis < rank; ++axis) op.stride[axis] += form.stride[axis] * from.stride[own];
+    }
+  }
+};
+
+/// An element-wise kernel as a source.
+class map_source final : public source {
+ public:
+  SHAPECAST_NOINLINE map_source(const element_type& element, const index_t* extents, int given_rank, int slots)
+      : source("element-wise", element, extents, given_rank),
+        work(extent, rank, scratch_array<operand>(slots + 1), slots + 1) {
+    work.operands[0].reset(element, nullptr);
+    inner = &work;
+  }
+
+  /// Call it once the inputs are bound.
+  SHAPECAST_NOINLINE void finish(const kernel& k) {
+    kernel_ = k;
+    work.lanes = k.lanes;
+    work.schedule();
+    for (int axis = 0; axis < rank; ++axis) grain[axis] = larger(work.grain[axis], axis == rank - 1 ? 64 : 1);
+  }
+
+  void produce(const box& region, std::byte* out, const index_t* strides) override {
+    work.map(kernel_, region, out, strides);
+  }
+  void follow(const source& shared, axis_labels labels) override { work.follow(shared, labels); }
+
+  stage work;
+
+ private:
+  kernel kernel_{};
+};
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

@@ -1,0 +1,179 @@
+// Runs a kernel over arrays in memory, block by block, packing whatever is not a run or a splat.
+#pragma once
+
+#include "shapecast/eval/operand.hpp"
+#include "shapecast/plan/blocks.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+/// Visits the blocks of a loop nest, and points each operand's `now` at the current one.
+class block_walk {
+ public:
+  /// Operands before `first_packed` are left as they lie. Packed inputs are read in; a packed output needs `unpack`.
+  SHAPECAST_NOINLINE block_walk(const loop_nest& nest, const blocking& blocks, operand* operands, int count,
+                                int first_packed)
+      : nest_(nest), blocks_(blocks), operands_(operands), count_(count) {
+    const int fold = blocks.fold;
+    for (int loop = 0; loop <= nest.depth; ++loop) {
+      at_[loop] = 0;
+      extent[loop] = nest.extent[loop];
+    }
+    inner_ = product(nest.extent, fold - 1);
+    // The padding keeps the rows of a panel in different cache sets.
+    pitch_ = inner_ * blocks.columns + (blocks.rows > 1 && blocks.columns % 64 == 0 ? 16 : 0);
+    for (int k = 0; k < count; ++k) {
+      operand& op = operands[k];
+      op.move = movement_of(op.stride, op.size, nest, fold);
+      op.now.step = op.move == movement::splat ? 0 : op.size;
+      op.now.row_step = op.stride[nest.axis[fold]];
+      if (k < first_packed) {
+        op.move = movement::run;
+        if (fold == 1) op.now.step = op.stride[nest.axis[0]];
+      } else if (op.move == movement::packed) {
+        prepare_buffer(k);
+      }
+    }
+    enter();
+  }
+
+  SHAPECAST_NOINLINE bool next() {
+    for (int loop = blocks_.fold - 1; loop < nest_.depth; at_[loop++] = 0) {
+      at_[loop] += loop < blocks_.fold ? blocks_.columns : loop == blocks_.fold ? blocks_.rows : 1;
+      if (at_[loop] < nest_.extent[loop]) {
+        enter();
+        return true;
+      }
+    }
+    return false;
+  }
+
+  SHAPECAST_INLINE std::byte* corner(const operand& op) const {
+    index_t offset = 0;
+    for (int loop = blocks_.fold - 1; loop < nest_.depth; ++loop) offset += at_[loop] * op.stride[nest_.axis[loop]];
+    return op.data + offset;
+  }
+
+  void unpack() const {
+    if (operands_[0].move == movement::packed) transfer(operands_[0], corner(operands_[0]), false);
+  }
+
+  index_t rows = 0;
+  index_t length = 0;
+  index_t extent[max_rank + 1];  // of the block, on the loops that make up a row
+
+ private:
+  void prepare_buffer(int k) {
+    operand& op = operands_[k];
+    op.twin = 0;
+    for (int earlier = 1; earlier < k; ++earlier) {
+      const operand& other = operands_[earlier];
+      bool same = other.move == movement::packed && other.data == op.data && other.size == op.size;
+      for (int loop = 0; same && loop < nest_.depth; ++loop)
+        same = other.stride[nest_.axis[loop]] == op.stride[nest_.axis[loop]];
+      if (same) op.twin = earlier;
+    }
+    const bool one_row = op.now.row_step == 0;
+    op.buffer = op.twin != 0 ? operands_[op.twin].buffer : op.type->scratch(pitch_ * (one_row ? 1 : blocks_.rows));
+    op.now = {op.buffer, op.size, one_row ? 0 : pitch_ * op.size};
+    op.packed_from = nullptr;
+  }
+
+  SHAPECAST_NOINLINE void enter() {
+    const int fold = blocks_.fold;
+    extent[fold - 1] = smaller(blocks_.columns, nest_.extent[fold - 1] - at_[fold - 1]);
+    const index_t new_rows = smaller(blocks_.rows, nest_.extent[fold] - at_[fold]);
+    const bool grew = inner_ * extent[fold - 1] > length || new_rows > rows;
+    rows = new_rows;
+    length = inner_ * extent[fold - 1];
+    for (int k = 0; k < count_; ++k) {
+      operand& op = operands_[k];
+      std::byte* first = corner(op);
+      if (op.move != movement::packed) {
+        op.now.data = first;
+      } else if (k > 0 && op.twin == 0 && (first != op.packed_from || grew)) {
+        // A periodic operand, such as a mean for each colour, is packed only once.
+        transfer(op, op.packed_from = first, true);
+      }
+    }
+  }
+
+  SHAPECAST_NOINLINE void transfer(const operand& op, const std::byte* first, bool inwards) const {
+    const int rank = blocks_.fold + 1;
+    index_t extents[max_rank + 1];
+    index_t memory[max_rank + 1];
+    index_t buffer[max_rank + 1];
+    for (int loop = 0; loop < rank; ++loop) {
+      extents[rank - 1 - loop] = extent[loop];
+      memory[rank - 1 - loop] = op.stride[nest_.axis[loop]];
+    }
+    extents[0] = op.now.row_step == 0 ? 1 : rows;
+    fill_row_major(extents, rank, op.size, buffer);
+    buffer[0] = op.now.row_step;
+    if (inwards) {
+      copy_array(*op.type, extents, rank, op.buffer, buffer, first, memory);
+    } else {
+      copy_array(*op.type, extents, rank, const_cast<std::byte*>(first), memory, op.buffer, buffer);
+    }
+  }
+
+  const loop_nest& nest_;
+  blocking blocks_;
+  operand* operands_;
+  int count_;
+  index_t inner_;  // the elements of a row for each step of the loop that is cut into columns
+  index_t pitch_;
+  index_t at_[max_rank + 1];
+};
+
+/// Rows shorter than a pack go through the same kernel, padded with their last element.
+SHAPECAST_NOINLINE inline void run_padded(const kernel& k, operand* operands, int count, index_t rows, index_t length) {
+  constexpr index_t pad = 2 * cache_line;
+  const scratch_scope scope;
+  auto* original = scratch_array<stream>(count);
+  auto* buffers = scratch_array<std::byte>(count * pad);
+  for (int i = 0; i < count; ++i) original[i] = operands[i].now;
+  for (index_t row = 0; row < rows; ++row) {
+    for (int i = 0; i < count; ++i) {
+      operand& op = operands[i];
+      op.now = {original[i].at<std::byte>(row), 0, 0};
+      if (i > 0 && original[i].step == 0) continue;
+      const stream padded{buffers + i * pad, op.size, 0};
+      if (i > 0) {
+        op.type->copy(padded, {original[i].at<std::byte>(row, length - 1), 0, 0}, 1, k.lanes);
+        op.type->copy(padded, {op.now.data, op.size, 0}, 1, length - 1);
+      }
+      op.now = padded;
+    }
+    k.run(k.program, operands, 1, k.lanes);
+    operands[0].type->copy({original[0].at<std::byte>(row), operands[0].size, 0}, operands[0].now, 1, length);
+  }
+  for (int i = 0; i < count; ++i) operands[i].now = original[i];
+}
+
+inline void run_block(const kernel& k, operand* operands, int count, index_t rows, index_t length) {
+  if (length < k.lanes) return run_padded(k, operands, count, rows, length);
+  k.run(k.program, operands, rows, length);
+}
+
+/// Scalar kernels take any steps, so nothing is packed for them.
+inline blocking plan_sweep(int lanes, loop_nest& nest, const operand* operands, int count) {
+  if (lanes == 1) return {1, nest.extent[0], nest.extent[1]};
+  return plan_blocks(nest, operands, count, lanes);
+}
+
+/// Computes every element of operands[0]. No extent may be zero.
+SHAPECAST_NOINLINE inline void sweep(const kernel& k, const index_t* extents, int rank, operand* operands, int count) {
+  loop_nest nest;
+  plan_loops(extents, rank, operands, count, 0, nest);
+  const blocking blocks = plan_sweep(k.lanes, nest, operands, count);
+  const scratch_scope scope;
+  block_walk walk(nest, blocks, operands, count, k.lanes == 1 ? count : 0);
+  do {
+    run_block(k, operands, count, walk.rows, walk.length);
+    walk.unpack();
+  } while (walk.next());
+}
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

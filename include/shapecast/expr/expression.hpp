@@ -1,0 +1,181 @@
+// What tensors, views and lazy nodes have in common.
+#pragma once
+
+#include <concepts>
+#include <type_traits>
+
+#include "shapecast/core/element.hpp"
+#include "shapecast/core/mistake.hpp"
+#include "shapecast/shape/conform.hpp"
+
+namespace shapecast {
+namespace detail {
+struct expression_tag {};
+}  // namespace detail
+
+/// A tensor, a view or a lazy expression.
+template <class E>
+concept expression = requires {
+  typename std::remove_cvref_t<E>::is_shapecast_expression;
+  typename std::remove_cvref_t<E>::value_type;
+};
+
+template <expression E>
+using shape_of = typename std::remove_cvref_t<E>::shape_type;
+template <expression E>
+using value_of = typename std::remove_cvref_t<E>::value_type;
+
+/// An expression whose elements lie in memory: a tensor or a view.
+template <class E>
+concept stored_expression = expression<E> && requires {
+  std::remove_cvref_t<E>::is_contiguous;
+};
+
+/// The price of an operation. The evaluator hoists all but cheap ones out of loops that would repeat them.
+enum class cost { free = 0, cheap = 1, division = 16, transcendental = 64 };
+
+namespace detail {
+
+inline constexpr index_t unbounded_work = index_t{1} << 30;
+
+/// What the evaluator needs to know about a whole tree.
+struct node_traits {
+  index_t work = 0;         // scalar operations to compute one element from scratch, or unbounded_work
+  int weight = 0;           // the dearest operation that fuses into one kernel with the root
+  bool direct = true;       // one element takes no loop
+  bool observable = false;  // it calls a user's function, so repeats would show
+
+  friend constexpr node_traits operator|(const node_traits& a, const node_traits& b) {
+    return {smaller(a.work + b.work, unbounded_work), a.weight > b.weight ? a.weight : b.weight, a.direct && b.direct,
+            a.observable || b.observable};
+  }
+
+  /// For a node each of whose elements reads `times` (maybe dyn) elements of this tree, in a kernel of its own.
+  constexpr node_traits looped(index_t times) const {
+    const bool bounded = times != dyn && times < unbounded_work;
+    return {bounded ? smaller((work + 1) * times, unbounded_work) : unbounded_work, 0, false, observable};
+  }
+};
+
+template <class S>
+constexpr auto item_check() {
+  if constexpr (ranked_shape<S>) {
+    constexpr bool possible = [] {
+      for (const index_t extent : S::static_extents) {
+        if (extent != 1 && extent != dyn) return false;
+      }
+      return true;
+    }();
+    return std::conditional_t<possible, S, mistake<item_needs_one_element<show<S>>>>{};
+  } else {
+    return S{};
+  }
+}
+
+template <class S, int Count>
+concept indexable_by = S::static_rank == Count || (!ranked_shape<S> && Count <= max_rank);
+
+template <class S, class Name>
+inline constexpr int position_in = -1;
+template <class... Axes, class Name>
+inline constexpr int position_in<dims<Axes...>, Name> = name_position<Name, Axes...>;
+
+template <class Node>
+class node_iterator;
+
+/// The members of every expression. A stored one returns references from `read`; lazy ones are evaluated.
+template <class Derived, class S>
+class expression_base {
+ public:
+  using is_shapecast_expression = expression_tag;
+  using shape_type = S;
+
+  constexpr int rank() const { return self().shape().rank(); }
+  constexpr index_t size() const { return self().shape().size(); }
+  constexpr index_t nbytes() const { return size() * index_t{sizeof(typename Derived::value_type)}; }
+
+  constexpr index_t extent(index_t axis) const { return self().shape()[axis]; }
+  template <axis_name Name>
+  requires(position_in<S, Name> >= 0) constexpr index_t extent() const {
+    return self().shape().extents()[position_in<S, Name>];
+  }
+  template <axis_name Name>
+  requires(position_in<S, Name> < 0) error<no_axis_named<Name, show<S>>> extent()
+  const;
+
+  /// One element, unchecked.
+  template <std::integral... I>
+  requires indexable_by<S, sizeof...(I)> SHAPECAST_INLINE constexpr decltype(auto) operator()(I... i) const {
+    const index_t index[] = {static_cast<index_t>(i)..., 0};
+    return self().read(index, sizeof...(I));
+  }
+  template <std::integral... I>
+  requires indexable_by<S, sizeof...(I)> SHAPECAST_INLINE constexpr decltype(auto) operator()(I... i) {
+    const index_t index[] = {static_cast<index_t>(i)..., 0};
+    return self().read(index, sizeof...(I));
+  }
+
+  /// One element. Negative indices count from the end, and bad ones throw std::out_of_range.
+  template <std::integral... I>
+  requires indexable_by<S, sizeof...(I)>
+  constexpr decltype(auto) at(I... i) const { return self().read(checked(i...).data(), sizeof...(I)); }
+  template <std::integral... I>
+  requires indexable_by<S, sizeof...(I)>
+  constexpr decltype(auto) at(I... i) { return self().read(checked(i...).data(), sizeof...(I)); }
+
+  template <std::integral... I>
+  requires(!indexable_by<S, sizeof...(I)>) error<wrong_number_of_indices<sizeof...(I), show<S>>>
+  operator()(I...) const;
+  template <std::integral... I>
+  requires(!indexable_by<S, sizeof...(I)>) error<wrong_number_of_indices<sizeof...(I), show<S>>> at(I...)
+  const;
+
+  /// The only element.
+  template <class Own = S>
+  requires accepted<decltype(item_check<Own>())> SHAPECAST_INLINE constexpr auto item() const {
+    if (size() != 1)
+      fail<shape_error>("item() needs one element, but the shape is ", shape_text(shown(self().shape())));
+    return self().read(index_array<rank_bound<S>>(rank()).data(), rank());
+  }
+  template <class Own = S>
+  error<typename decltype(item_check<Own>())::why> item() const;
+
+  // Stored expressions hide the members from here on.
+
+  /// Iterates over the elements in row-major order.
+  constexpr auto begin() const { return node_iterator<Derived>(self()); }
+  constexpr auto end() const { return node_iterator<Derived>(self(), size()); }
+
+  SHAPECAST_INLINE constexpr auto read(const index_t* index, int count) const {
+    return read_element(self(), index, count);
+  }
+
+ private:
+  constexpr const Derived& self() const { return static_cast<const Derived&>(*this); }
+  constexpr Derived& self() { return static_cast<Derived&>(*this); }
+
+  template <class... I>
+  constexpr auto checked(I... i) const {
+    constexpr int count = sizeof...(I);
+    if (rank() != count) fail<std::out_of_range>(count, " indices for shape ", shape_text(shown(self().shape())));
+    const index_t given[] = {(fits<index_t>(i) ? static_cast<index_t>(i) : PTRDIFF_MAX)..., 0};
+    const auto& extents = self().shape().extents();
+    index_array<count> index(count);
+    for (int axis = 0; axis < count; ++axis) index[axis] = checked_index(given[axis], extents[axis], axis);
+    return index;
+  }
+};
+
+/// The base of a node that keeps its own shape.
+template <class Derived, class S>
+class shaped_node : public expression_base<Derived, S> {
+ public:
+  SHAPECAST_INLINE constexpr explicit shaped_node(const S& shape) : shape_(shape) {}
+  constexpr const S& shape() const { return shape_; }
+
+ private:
+  [[no_unique_address]] S shape_;
+};
+
+}  // namespace detail
+}  // namespace shapecast

@@ -1,0 +1,21 @@
+// The node whose elements are a function of their position.
+#pragma once
+
+#include "shapecast/expr/expression.hpp"
+
+namespace shapecast::detail {
+
+/// One axis, whose element i is formula(i).
+template <index_t N, class Formula>
+class generator_node : public shaped_node<generator_node<N, Formula>, shape<N>> {
+ public:
+  using value_type = std::invoke_result_t<const Formula&, index_t>;
+  static constexpr node_traits traits{1};
+
+  constexpr generator_node(const shape<N>& shape, const Formula& given)
+      : generator_node::shaped_node(shape), formula(given) {}
+
+  Formula formula;
+};
+
+}  // namespace shapecast::detail

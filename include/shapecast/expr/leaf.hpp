@@ -1,0 +1,139 @@
+// The leaves of an expression, and how an operand becomes one.
+#pragma once
+
+#include <memory>
+
+#include "shapecast/expr/expression.hpp"
+
+namespace shapecast::detail {
+
+template <class T>
+class scalar_node : public expression_base<scalar_node<T>, shape<>> {
+ public:
+  using value_type = T;
+  static constexpr node_traits traits{};
+
+  constexpr explicit scalar_node(T given) : value(static_cast<T&&>(given)) {}
+  static constexpr shapecast::shape<> shape() { return {}; }
+
+  T value;
+};
+
+template <class Node>
+inline constexpr bool is_scalar_node = false;
+template <class T>
+inline constexpr bool is_scalar_node<scalar_node<T>> = true;
+
+/// A named tensor, by reference. Its shape is noted, so that a resize is caught.
+template <class Tensor>
+class borrowed : public shaped_node<borrowed<Tensor>, shape_of<Tensor>> {
+ public:
+  using value_type = value_of<Tensor>;
+  static constexpr bool is_contiguous = true;
+  static constexpr node_traits traits{};
+
+  SHAPECAST_INLINE constexpr explicit borrowed(const Tensor& tensor)
+      : borrowed::shaped_node(tensor.shape()), tensor_(&tensor) {}
+
+  SHAPECAST_INLINE constexpr const value_type* data() const {
+    if (!(tensor_->shape() == this->shape())) fail_resized();
+    return tensor_->data();
+  }
+
+ private:
+  [[noreturn]] SHAPECAST_COLD void fail_resized() const {
+    fail<shape_error>("a tensor was resized from ", shape_text(shown(this->shape())), " to ",
+                      shape_text(shown(tensor_->shape())), " while an expression borrowed it");
+  }
+
+  const Tensor* tensor_;
+};
+
+/// A temporary tensor, moved in. Copies of the leaf share one that lives on the heap.
+template <class Tensor>
+class owned : public expression_base<owned<Tensor>, shape_of<Tensor>> {
+ public:
+  using value_type = value_of<Tensor>;
+  static constexpr bool is_contiguous = true;
+  static constexpr node_traits traits{};
+
+  constexpr explicit owned(Tensor tensor) : held_(hold(static_cast<Tensor&&>(tensor))) {}
+  // With no move, an expression stays usable after it is moved into another.
+  constexpr owned(const owned&) = default;
+  constexpr owned& operator=(const owned&) = default;
+
+  constexpr const shape_of<Tensor>& shape() const { return get().shape(); }
+  constexpr const value_type* data() const { return get().data(); }
+
+ private:
+  static constexpr auto hold(Tensor&& tensor) {
+    if constexpr (Tensor::is_inline) {
+      return static_cast<Tensor&&>(tensor);
+    } else {
+      return std::shared_ptr<const Tensor>(std::make_shared<Tensor>(static_cast<Tensor&&>(tensor)));
+    }
+  }
+  constexpr const Tensor& get() const {
+    if constexpr (Tensor::is_inline) {
+      return held_;
+    } else {
+      return *held_;
+    }
+  }
+
+  std::conditional_t<Tensor::is_inline, Tensor, std::shared_ptr<const Tensor>> held_;
+};
+
+/// An expression that owns its elements: a tensor.
+template <class E>
+concept owning = requires {
+  std::remove_cvref_t<E>::is_inline;
+};
+
+/// What an expression keeps of an operand: it borrows a named tensor, owns a temporary one, and copies the rest.
+template <class E>
+SHAPECAST_INLINE constexpr decltype(auto) capture(E&& operand) {
+  using plain = std::remove_cvref_t<E>;
+  if constexpr (!expression<E>) {
+    return scalar_node<plain>(SHAPECAST_FWD(operand));
+  } else if constexpr (!owning<E>) {
+    return SHAPECAST_FWD(operand);
+  } else if constexpr (std::is_lvalue_reference_v<E>) {
+    return borrowed<plain>(operand);
+  } else {
+    return owned<plain>(SHAPECAST_FWD(operand));
+  }
+}
+
+template <class E>
+using node_of = std::remove_cvref_t<decltype(capture(std::declval<E>()))>;
+
+/// The shape of an expression, or of a scalar.
+template <class E>
+SHAPECAST_INLINE constexpr decltype(auto) operand_shape([[maybe_unused]] const E& operand) {
+  if constexpr (expression<E>) {
+    return operand.shape();
+  } else {
+    return shape<>{};
+  }
+}
+
+template <class E>
+struct operand_traits {
+  using shape_type = shape<>;
+  using type = weak<E>;
+};
+template <expression E>
+struct operand_traits<E> {
+  using shape_type = shape_of<E>;
+  using type = value_of<E>;
+};
+template <class E>
+using operand_shape_t = typename operand_traits<std::remove_cvref_t<E>>::shape_type;
+/// The element type of an operand: weak<> for a scalar.
+template <class E>
+using operand_type = typename operand_traits<std::remove_cvref_t<E>>::type;
+template <class E>
+using operand_value = strong_t<operand_type<E>>;
+
+}  // namespace shapecast::detail

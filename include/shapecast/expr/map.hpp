@@ -1,0 +1,110 @@
+// The node that applies an operation to broadcast operands, element by element.
+#pragma once
+
+#include <boost/hana/basic_tuple.hpp>
+
+#include "shapecast/expr/leaf.hpp"
+#include "shapecast/simd/simd.hpp"
+
+namespace shapecast::detail {
+
+/// The operations that the kernel may fuse into a multiply-add, and the one that only repeats its operand.
+enum class role { other, add, subtract, multiply, square, stretch };
+
+template <class Op>
+inline constexpr role role_of = role::other;
+template <class Op>
+requires requires { Op::plays; }
+inline constexpr role role_of<Op> = Op::plays;
+
+template <class Op>
+concept calls_user = requires {
+  typename Op::user_function;
+};
+
+template <class Op, class... T>
+using result_of = std::remove_cvref_t<decltype(std::declval<const Op&>().apply(std::declval<const T&>()...))>;
+
+template <class S, class Op, class... Children>
+class map_node : public shaped_node<map_node<S, Op, Children...>, S> {
+ public:
+  using value_type = result_of<Op, value_of<Children>...>;
+  static constexpr node_traits traits =
+      (node_traits{static_cast<int>(Op::weight) > 1 ? 4 : static_cast<int>(Op::weight), static_cast<int>(Op::weight),
+                   true, calls_user<Op>} |
+       ... | Children::traits);
+
+  template <class... Given>
+  SHAPECAST_INLINE constexpr map_node(const S& shape, Op operation, Given&&... given)
+      : map_node::shaped_node(shape), op(static_cast<Op&&>(operation)), children(SHAPECAST_FWD(given)...) {}
+
+  [[no_unique_address]] Op op;
+  boost::hana::basic_tuple<Children...> children;
+};
+
+template <class Node>
+inline constexpr bool is_map_node = false;
+template <class S, class Op, class... Children>
+inline constexpr bool is_map_node<map_node<S, Op, Children...>> = true;
+
+template <class S, class Op, class... Given>
+SHAPECAST_INLINE constexpr auto make_map(const S& shape, Op op, Given&&... given) {
+  return map_node<S, Op, std::remove_cvref_t<Given>...>(shape, static_cast<Op&&>(op), SHAPECAST_FWD(given)...);
+}
+
+template <role Role>
+struct copy_op {
+  static constexpr cost weight = cost::free;
+  static constexpr role plays = Role;
+  template <class V>
+  SHAPECAST_INLINE static constexpr V apply(const V& x) {
+    return x;
+  }
+};
+/// Gives an operand another shape type for the same extents.
+using retype_op = copy_op<role::other>;
+/// Gives an operand a shape that it broadcasts to.
+using stretch_op = copy_op<role::stretch>;
+
+template <class To>
+struct cast_op {
+  static constexpr cost weight = cost::cheap;
+
+  template <class V>
+  requires simd::packable<To> && simd::packable<simd::scalar_of<V>> SHAPECAST_INLINE static constexpr auto apply(V x) {
+    return simd::convert<To>(x);
+  }
+  template <class T>
+  requires(!simd::pack_type<T> && !(simd::packable<To> && simd::packable<T>)&&(std::is_constructible_v<To, const T&> ||
+                                                                               (number<T> && number<To>)))
+      SHAPECAST_INLINE static constexpr To apply(const T& x) {
+    if constexpr (complex_number<T> && std::is_arithmetic_v<To> && !std::is_same_v<To, bool>) {
+      return apply_real(x.real());  // as NumPy does
+    } else if constexpr (std::is_floating_point_v<T> && integer<To>) {
+      return simd::convert<To>(static_cast<double>(x));
+    } else {
+      return scalar_cast<To>(x);
+    }
+  }
+
+ private:
+  template <class Real>
+  static constexpr To apply_real(Real x) {
+    return apply(x);
+  }
+};
+
+/// An operand as a node whose elements are To. A scalar is converted now, and an integer one must fit.
+template <class To, class E>
+SHAPECAST_INLINE constexpr decltype(auto) capture_as(E&& operand) {
+  if constexpr (!expression<E>) {
+    return scalar_node<To>(scalar_cast<To>(operand));
+  } else if constexpr (std::is_same_v<To, value_of<E>>) {
+    return capture(SHAPECAST_FWD(operand));
+  } else {
+    const shape_of<E> shape = operand.shape();
+    return make_map(shape, cast_op<To>{}, capture(SHAPECAST_FWD(operand)));
+  }
+}
+
+}  // namespace shapecast::detail

@@ -1,0 +1,173 @@
+// Where a tensor keeps its elements: in itself if they are few, and otherwise on the heap.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "shapecast/shape/dims.hpp"
+
+namespace shapecast {
+
+/// A static tensor of up to this many bytes holds its elements in itself.
+inline constexpr index_t max_inline_bytes = 1024;
+
+namespace detail {
+
+enum class fill { zeros, none };
+
+template <class T, class S>
+inline constexpr bool is_small = static_shape<S>&& S::static_size <= max_inline_bytes / index_t{sizeof(T)};
+
+template <class T, class S, class Allocator>
+class inline_storage {
+ public:
+  constexpr inline_storage() : elements_() {}
+  SHAPECAST_INLINE constexpr inline_storage(const S& /*shape*/, fill how, const Allocator& /*allocator*/) {
+    if (how == fill::zeros || std::is_constant_evaluated()) {
+      for (T& element : elements_) element = T();
+    }
+  }
+
+  static constexpr const S& shape() { return only_shape; }
+  constexpr T* data() { return elements_; }
+  constexpr const T* data() const { return elements_; }
+  static constexpr Allocator allocator() { return {}; }
+
+ private:
+  static constexpr S only_shape{};
+  T elements_[static_cast<std::size_t>(larger(S::static_size, 1))];
+};
+
+/// After a move it is empty; if its shape is static, it then throws on any use but assignment.
+template <class T, class S, class Allocator>
+class heap_storage {
+  using traits = std::allocator_traits<Allocator>;
+  static constexpr bool always_steals =
+      traits::is_always_equal::value || traits::propagate_on_container_move_assignment::value;
+
+ public:
+  heap_storage() : heap_storage(empty_shape(), fill::zeros, Allocator()) {}
+
+  heap_storage(const S& shape, fill how, const Allocator& allocator) : heap_storage(allocator) {
+    check_size(shown(shape), sizeof(T));
+    shape_ = shape;
+    const auto count = static_cast<std::size_t>(shape.size());
+    if (count == 0) return;
+    std::unique_ptr<T, deallocator> block(traits::allocate(allocator_, count), {allocator_, count});
+    how == fill::zeros ? std::uninitialized_value_construct_n(block.get(), count)
+                       : std::uninitialized_default_construct_n(block.get(), count);
+    data_ = block.release();
+  }
+
+  heap_storage(const heap_storage& other)
+      : heap_storage(other, traits::select_on_container_copy_construction(other.allocator_)) {}
+  heap_storage(heap_storage&& other) noexcept : heap_storage(other.allocator_) { swap_elements(other); }
+
+  heap_storage& operator=(const heap_storage& other) {
+    if (this == &other) return *this;
+    if (can_hold(other.shape_)) {
+      std::copy_n(other.data(), shape_.size(), data_);
+      shape_ = other.shape_;
+    } else {
+      heap_storage(other, allocator_).swap_elements(*this);
+    }
+    return *this;
+  }
+
+  heap_storage& operator=(heap_storage&& other) noexcept(
+      always_steals) {  // NOLINT(performance-noexcept-move-constructor)
+    if constexpr (!always_steals) {
+      if (allocator_ != other.allocator_) return *this = std::as_const(other);
+    }
+    heap_storage taken(std::move(other));
+    swap_elements(taken);
+    if constexpr (traits::propagate_on_container_move_assignment::value) std::swap(allocator_, taken.allocator_);
+    return *this;
+  }
+
+  ~heap_storage() {
+    if (data_ == nullptr) return;
+    std::destroy_n(data_, shape_.size());
+    deallocator{allocator_, static_cast<std::size_t>(shape_.size())}(data_);
+  }
+
+  const S& shape() const { return shape_; }
+  const Allocator& allocator() const { return allocator_; }
+
+  T* data() const {
+    if constexpr (static_shape<S>) {
+      if (data_ == nullptr) raise<std::logic_error>("a tensor was used after it was moved from");
+    }
+    return data_;
+  }
+
+  bool can_hold(const S& shape) const { return data_ != nullptr && shape.size() == shape_.size(); }
+  /// The new shape has the same size.
+  void relabel(const S& shape) { shape_ = shape; }
+
+ private:
+  struct deallocator {
+    void operator()(T* block) const { traits::deallocate(allocator, block, count); }
+    Allocator& allocator;
+    std::size_t count;
+  };
+
+  explicit heap_storage(const Allocator& allocator) noexcept : shape_(empty_shape()), allocator_(allocator) {}
+  heap_storage(const heap_storage& other, const Allocator& allocator)
+      : heap_storage(other.shape_, fill::none, allocator) {
+    std::copy_n(other.data(), shape_.size(), data_);
+  }
+
+  static constexpr S empty_shape() {
+    constexpr index_t nothing = 0;
+    if constexpr (ranked_shape<S>) {
+      return S();
+    } else {
+      return S(unchecked{}, &nothing, 1);
+    }
+  }
+
+  void swap_elements(heap_storage& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(shape_, other.shape_);
+  }
+
+  T* data_ = nullptr;
+  [[no_unique_address]] S shape_;
+  [[no_unique_address]] Allocator allocator_;
+};
+
+/// Storage that may be needed to take over from another, and costs one flag until then.
+template <class Storage>
+class replacement {
+ public:
+  replacement() {}  // NOLINT(modernize-use-equals-default): the union forbids it
+  replacement(const replacement&) = delete;
+  replacement& operator=(const replacement&) = delete;
+  SHAPECAST_INLINE ~replacement() {
+    if (made_) discard();
+  }
+
+  template <class S, class Allocator>
+  SHAPECAST_NOINLINE auto* make(const S& shape, const Allocator& allocator) {
+    new (&storage_) Storage(shape, fill::none, allocator);
+    made_ = true;
+    return storage_.data();
+  }
+  SHAPECAST_NOINLINE void give_to(Storage& old) { old = std::move(storage_); }
+
+ private:
+  SHAPECAST_NOINLINE void discard() { storage_.~Storage(); }
+
+  union {
+    Storage storage_;
+  };
+  bool made_ = false;
+};
+
+template <class T, class S, class Allocator>
+using storage = std::conditional_t<is_small<T, S>, inline_storage<T, S, Allocator>, heap_storage<T, S, Allocator>>;
+
+}  // namespace detail
+}  // namespace shapecast

@@ -1,0 +1,230 @@
+// Turns an operation into a function on expressions: broadcasts the shapes, promotes the types, and builds the node.
+#pragma once
+
+#include "shapecast/tensor/tensor.hpp"
+
+namespace shapecast {
+
+/// A `float` or a `double`, or a SIMD pack of them.
+template <class V>
+concept floating_value = detail::simd::floating_value<V>;
+
+namespace detail {
+
+template <class T>
+concept builtin_value = simd::packable_value<T>;
+/// Neither a built-in number nor a pack.
+template <class T>
+concept other_value = !builtin_value<T>;
+
+/// An expression or a scalar.
+template <class E>
+concept operand_like = expression<E> || element<std::remove_cvref_t<E>>;
+
+/// Operands for an operator: an expression among them, and no scalar of a user's type unless one holds such a type.
+template <class... E>
+concept operands = (expression<E> || ...) && (operand_like<E> && ...) &&
+                   (((expression<E> || number<std::remove_cvref_t<E>>)&&...) ||
+                    ((expression<E> && !number<operand_value<E>>) || ...));
+
+/// Marks an operand that refuses to broadcast.
+struct exact_op : retype_op {};
+template <class Node>
+inline constexpr bool is_exact = false;
+template <class S, class Child>
+inline constexpr bool is_exact<map_node<S, exact_op, Child>> = true;
+
+template <class A, class B>
+constexpr auto exact_pair_check() {
+  using S = operand_shape_t<A>;
+  using Other = operand_shape_t<B>;
+  if constexpr (is_exact<A> && expression<B>) {
+    return merge_types<S, Other, stretch::neither, exact_shapes_differ, show<S>, show<Other>>();
+  } else {
+    return std::true_type{};
+  }
+}
+
+template <class A, class... E>
+using exact_check = first_mistake<decltype(exact_pair_check<A, E>())...>;
+
+template <class A, class... E>
+constexpr void check_exact([[maybe_unused]] const A& a, [[maybe_unused]] const E&... others) {
+  if constexpr (is_exact<A>) {
+    ((expression<E> ? check_fit("exact: cannot match", a.shape(), "with", operand_shape(others), stretch::neither)
+                    : void()),
+     ...);
+  }
+}
+
+/// The shape of an element-wise result, or a mistake.
+template <class... E>
+SHAPECAST_INLINE constexpr auto common_shape(const E&... e) {
+  if constexpr ((is_exact<E> || ...)) {
+    if constexpr (refused<first_mistake<exact_check<E, E...>...>>) {
+      return first_mistake<exact_check<E, E...>...>{};
+    } else {
+      (check_exact(e, e...), ...);
+      return broadcast_all(operand_shape(e)...);
+    }
+  } else {
+    return broadcast_all(operand_shape(e)...);
+  }
+}
+
+/// Whether computing in C makes doubles out of operands that are not.
+template <class C, class... T>
+inline constexpr bool promotes_silently =
+#ifdef SHAPECAST_NO_SILENT_DOUBLE
+    std::is_same_v<real_t<C>, double> &&
+    (!(std::is_same_v<real_t<T>, double> || ...) || (std::is_same_v<real_t<T>, float> || ...));
+#else
+    false;
+#endif
+
+/// The type in which an operation takes operands whose common type is C: its `argument<C>`, if it has one.
+template <class Op, class C>
+struct argument_type : strong<C> {};
+template <class Op, class C>
+requires requires { typename Op::template argument<C>; }
+struct argument_type<Op, C> : strong<typename Op::template argument<C>> {};
+
+template <class Op, class... T>
+concept applicable = requires(const Op& op, const T&... x) {
+  op.apply(x...);
+};
+
+/// Builds the node from operands that are converted to the types To.
+template <class... To, class Op, class... E>
+SHAPECAST_INLINE constexpr auto map_as([[maybe_unused]] Op op, E&&... e) {
+  using S = decltype(common_shape(e...));
+  if constexpr (refused<S>) {
+    return S{};
+  } else if constexpr (!applicable<Op, To...>) {
+    return mistake<operation_not_defined_for<Op, operand_value<E>...>>{};
+  } else {
+    return make_map(common_shape(e...), static_cast<Op&&>(op), capture_as<To>(SHAPECAST_FWD(e))...);
+  }
+}
+
+template <class To, class Ignored>
+using same_for = To;
+
+/// Numbers are promoted to one type. If any operand holds a user's type, all go to the operation as they are.
+template <class Op, class... E>
+SHAPECAST_INLINE constexpr auto map_promoted(Op op, E&&... e) {
+  if constexpr ((number<operand_value<E>> && ...)) {
+    using C = typename argument_type<Op, promote_t<operand_type<E>...>>::type;
+    if constexpr (promotes_silently<C, operand_type<E>...>) {
+      return mistake<silent_promotion_to_double<Op, operand_value<E>..., try_astype>>{};
+    } else {
+      return map_as<same_for<C, E>...>(static_cast<Op&&>(op), SHAPECAST_FWD(e)...);
+    }
+  } else {
+    return map_as<operand_value<E>...>(static_cast<Op&&>(op), SHAPECAST_FWD(e)...);
+  }
+}
+
+/// An operation with its own `build` chooses its node itself.
+template <class Op, class... E>
+SHAPECAST_INLINE constexpr auto build(E&&... e) {
+  if constexpr (requires { typename Op::builds_itself; }) {
+    return Op::build(SHAPECAST_FWD(e)...);
+  } else {
+    return map_promoted(Op{}, SHAPECAST_FWD(e)...);
+  }
+}
+
+}  // namespace detail
+
+/// A base for an operation that takes integers as floats: `float` up to 16 bits, and `double` above.
+struct floating_operation {
+  template <class C>
+  using argument = detail::floating_t<C>;
+};
+
+/// A stateless class with a `weight` and a static `apply`.
+template <class Op>
+concept operation = std::is_empty_v<Op> && std::is_same_v<decltype(Op::weight), const cost>;
+
+/// The lazy, broadcasting function of an operation.
+template <operation Op>
+struct elementwise {
+  template <detail::operand_like... E>
+  SHAPECAST_INLINE constexpr auto operator()(E&&... e) const
+      -> detail::if_accepted<decltype(detail::build<Op>(SHAPECAST_FWD(e)...))> {
+    return detail::build<Op>(SHAPECAST_FWD(e)...);
+  }
+  template <detail::operand_like... E>
+  auto operator()(E&&... e) const -> error<typename decltype(detail::build<Op>(SHAPECAST_FWD(e)...))::why>;
+};
+
+namespace detail {
+
+template <class T, class E>
+SHAPECAST_INLINE constexpr auto convert_elements(E&& e) {
+  if constexpr (std::is_same_v<T, value_of<E>>) {
+    return map_as<T>(retype_op{}, SHAPECAST_FWD(e));
+  } else {
+    return map_as<value_of<E>>(cast_op<T>{}, SHAPECAST_FWD(e));
+  }
+}
+
+/// Calls a user's function on scalars.
+template <class F>
+struct call_op {
+  using user_function = F;
+  static constexpr cost weight = cost::transcendental;
+
+  template <class... T>
+  requires(!simd::pack_type<T> && ...) SHAPECAST_INLINE constexpr auto apply(const T&... x) const
+      -> std::invoke_result_t<const F&, const T&...> {
+    return function(x...);
+  }
+
+  F function;
+};
+
+/// Also calls it on xsimd batches, where it takes them.
+template <class F>
+struct batch_op : call_op<F> {
+  using call_op<F>::apply;
+
+  template <class Abi, class... T>
+  requires simd::batch_callable<const F, result_of<call_op<F>, T...>, T...> SHAPECAST_INLINE auto apply(
+      const simd::pack<T, Abi>&... x) const {
+    return simd::on_batches<result_of<call_op<F>, T...>>(this->function, x...);
+  }
+};
+
+template <class F, class... E>
+constexpr auto map_function(F f, E&&... e) {
+  return map_as<operand_value<E>...>(call_op<F>{static_cast<F&&>(f)}, SHAPECAST_FWD(e)...);
+}
+template <class F, class... E>
+constexpr auto map_function(batch_op<F> op, E&&... e) {
+  return map_as<operand_value<E>...>(static_cast<batch_op<F>&&>(op), SHAPECAST_FWD(e)...);
+}
+
+}  // namespace detail
+
+/// Converts the elements, as NumPy's astype does.
+SHAPECAST_CHECKED((element T, expression E), astype, (E && e), detail::convert_elements<T>(SHAPECAST_FWD(e)));
+
+/// Marks a generic function as one that also works on xsimd batches.
+template <std::copy_constructible F>
+constexpr detail::batch_op<F> vectorized(F f) {
+  return {{static_cast<F&&>(f)}};
+}
+
+/// `f` of each element of the broadcast operands, which keep their own types.
+SHAPECAST_CHECKED((std::copy_constructible F, detail::operand_like... E), map, (F f, E&&... e),
+                  detail::map_function(static_cast<F&&>(f), SHAPECAST_FWD(e)...));
+
+/// The same values, in an operand that refuses to broadcast: the other operands must have its shape.
+template <expression E>
+constexpr auto exact(E&& e) {
+  return detail::map_as<value_of<E>>(detail::exact_op{}, SHAPECAST_FWD(e));
+}
+
+}  // namespace shapecast

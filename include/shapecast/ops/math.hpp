@@ -1,0 +1,191 @@
+// Element-wise math functions. On complex numbers and users' types they call the function of the same name.
+#pragma once
+
+#include <cmath>
+#include <complex>
+
+#include "shapecast/ops/arithmetic.hpp"
+
+namespace shapecast {
+namespace detail {
+
+template <cost Weight>
+struct floating_function : floating_operation {
+  static constexpr cost weight = Weight;
+};
+
+/// Defines the function `name` from simd::name on `values`, and from whatever `name` lookup finds for other types.
+#define SHAPECAST_MATH_FUNCTION(name, base, values)                                             \
+  namespace detail {                                                                            \
+  namespace lookup {                                                                            \
+  using std::name;                                                                              \
+  template <class... T>                                                                         \
+  constexpr auto call_##name(const T&... x) -> decltype(name(x...)) {                           \
+    return name(x...);                                                                          \
+  }                                                                                             \
+  }                                                                                             \
+  struct name##_op : base {                                                                     \
+    template <values... V>                                                                      \
+    SHAPECAST_INLINE static constexpr auto apply(const V&... x) -> decltype(simd::name(x...)) { \
+      return simd::name(x...);                                                                  \
+    }                                                                                           \
+    template <other_value T, class... More>                                                     \
+    static constexpr auto apply(const T& x, const More&... more)                                \
+        -> settled<decltype(lookup::call_##name(x, more...)), T, T> {                           \
+      return lookup::call_##name(x, more...);                                                   \
+    }                                                                                           \
+  };                                                                                            \
+  }                                                                                             \
+  inline constexpr elementwise<detail::name##_op> name {}
+
+}  // namespace detail
+
+#define SHAPECAST_TRANSCENDENTAL(name) \
+  SHAPECAST_MATH_FUNCTION(name, floating_function<cost::transcendental>, floating_value)
+SHAPECAST_TRANSCENDENTAL(exp);
+SHAPECAST_TRANSCENDENTAL(expm1);
+SHAPECAST_TRANSCENDENTAL(log);
+SHAPECAST_TRANSCENDENTAL(log1p);
+SHAPECAST_TRANSCENDENTAL(log2);
+SHAPECAST_TRANSCENDENTAL(log10);
+SHAPECAST_TRANSCENDENTAL(sin);
+SHAPECAST_TRANSCENDENTAL(cos);
+SHAPECAST_TRANSCENDENTAL(tan);
+SHAPECAST_TRANSCENDENTAL(asin);
+SHAPECAST_TRANSCENDENTAL(acos);
+SHAPECAST_TRANSCENDENTAL(atan);
+SHAPECAST_TRANSCENDENTAL(atan2);
+SHAPECAST_TRANSCENDENTAL(sinh);
+SHAPECAST_TRANSCENDENTAL(cosh);
+SHAPECAST_TRANSCENDENTAL(tanh);
+SHAPECAST_TRANSCENDENTAL(asinh);
+SHAPECAST_TRANSCENDENTAL(acosh);
+SHAPECAST_TRANSCENDENTAL(atanh);
+SHAPECAST_TRANSCENDENTAL(hypot);
+SHAPECAST_TRANSCENDENTAL(erf);
+SHAPECAST_TRANSCENDENTAL(erfc);
+#undef SHAPECAST_TRANSCENDENTAL
+
+SHAPECAST_MATH_FUNCTION(sqrt, floating_function<cost::division>, floating_value);
+SHAPECAST_MATH_FUNCTION(copysign, floating_function<cost::cheap>, floating_value);
+SHAPECAST_MATH_FUNCTION(signbit, floating_function<cost::cheap>, floating_value);
+SHAPECAST_MATH_FUNCTION(abs, cheap_operation, builtin_value);
+SHAPECAST_MATH_FUNCTION(floor, cheap_operation, builtin_value);
+SHAPECAST_MATH_FUNCTION(ceil, cheap_operation, builtin_value);
+SHAPECAST_MATH_FUNCTION(trunc, cheap_operation, builtin_value);
+/// Halves go to the even neighbour.
+SHAPECAST_MATH_FUNCTION(round, cheap_operation, builtin_value);
+#undef SHAPECAST_MATH_FUNCTION
+
+namespace detail {
+
+struct rsqrt_op : floating_function<cost::division> {
+  template <class V>
+  SHAPECAST_INLINE static auto apply(const V& x) -> decltype(sqrt_op::apply(x)) {
+    return simd::constant<V>(1) / sqrt_op::apply(x);
+  }
+};
+
+struct sign_op : cheap_operation {
+  template <numeric_value V>
+  SHAPECAST_INLINE static constexpr V apply(const V& x) {
+    return simd::sign(x);
+  }
+  template <complex_number T>
+  static T apply(const T& x) {
+    return x == T{} ? x : x / std::abs(x);
+  }
+};
+
+/// A test of a real number. For a complex one, `Combine` joins the answers for its parts.
+#define SHAPECAST_CLASSIFIER(name, combine)                    \
+  struct name##_op : cheap_operation {                         \
+    template <builtin_value V>                                 \
+    SHAPECAST_INLINE static constexpr auto apply(const V& x) { \
+      return simd::name(x);                                    \
+    }                                                          \
+    template <complex_number T>                                \
+    static constexpr bool apply(const T& x) {                  \
+      return apply(x.real()) combine apply(x.imag());          \
+    }                                                          \
+  }
+SHAPECAST_CLASSIFIER(isnan, ||);
+SHAPECAST_CLASSIFIER(isinf, ||);
+SHAPECAST_CLASSIFIER(isfinite, &&);
+#undef SHAPECAST_CLASSIFIER
+
+/// A part of a complex number. A real one is its own real part and conjugate.
+#define SHAPECAST_COMPLEX_PART(name, of_real)                                \
+  struct name##_op : cheap_operation {                                       \
+    template <builtin_value V>                                               \
+    SHAPECAST_INLINE static constexpr V apply([[maybe_unused]] const V& x) { \
+      return of_real;                                                        \
+    }                                                                        \
+    template <complex_number T>                                              \
+    static constexpr auto apply(const T& x) {                                \
+      return std::name(x);                                                   \
+    }                                                                        \
+  }
+SHAPECAST_COMPLEX_PART(real, x);
+SHAPECAST_COMPLEX_PART(imag, V{});
+SHAPECAST_COMPLEX_PART(conj, x);
+#undef SHAPECAST_COMPLEX_PART
+
+namespace lookup {
+using std::pow;
+template <class A, class B>
+constexpr auto call_pow(const A& a, const B& b) -> decltype(pow(a, b)) {
+  return pow(a, b);
+}
+}  // namespace lookup
+
+/// SameExponent: every lane has the one exponent, so the usual ones can take a short cut.
+template <bool SameExponent>
+struct power_op : bool_as_int8 {
+  static constexpr cost weight = cost::transcendental;
+
+  template <numeric_value V>
+  SHAPECAST_INLINE static constexpr V apply(const V& x, const V& y) {
+    if constexpr (SameExponent) {
+      if (simd::all(simd::eq(y, simd::constant<V>(2)))) return simd::mul(x, x);
+      if (simd::all(simd::eq(y, simd::constant<V>(3)))) return simd::mul(simd::mul(x, x), x);
+    }
+    return simd::pow(x, y);
+  }
+  template <class A, class B>
+  requires(other_value<A> || other_value<B>) static constexpr auto apply(const A& a, const B& b)
+      -> settled<decltype(lookup::call_pow(a, b)), A, B> {
+    if constexpr (complex_number<A> && complex_number<B>) {
+      if (b == B{}) return A(1);  // C++ leaves 0 to the power 0 open
+    }
+    return lookup::call_pow(a, b);
+  }
+};
+
+struct pow_op : power_op<false> {
+  using builds_itself = void;
+
+  template <class A, class B>
+  SHAPECAST_INLINE static constexpr auto build(A&& x, B&& y) {
+    if constexpr (!expression<B> && std::is_integral_v<operand_value<A>> &&
+                  kind_of<operand_value<B>> == kind::signed_integer) {
+      if (y < 0)
+        raise<std::invalid_argument>("integers cannot be raised to a negative power: convert the base with astype");
+    }
+    return map_promoted(power_op<!expression<B>>{}, SHAPECAST_FWD(x), SHAPECAST_FWD(y));
+  }
+};
+
+}  // namespace detail
+
+inline constexpr elementwise<detail::rsqrt_op> rsqrt{};
+inline constexpr elementwise<detail::pow_op> pow{};
+inline constexpr elementwise<detail::sign_op> sign{};
+inline constexpr elementwise<detail::isnan_op> isnan{};
+inline constexpr elementwise<detail::isinf_op> isinf{};
+inline constexpr elementwise<detail::isfinite_op> isfinite{};
+inline constexpr elementwise<detail::real_op> real{};
+inline constexpr elementwise<detail::imag_op> imag{};
+inline constexpr elementwise<detail::conj_op> conj{};
+
+}  // namespace shapecast

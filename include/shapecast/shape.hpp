@@ -1,0 +1,8 @@
+// The shape algebra alone.
+#pragma once
+
+#include "shapecast/core/mistake.hpp"  // first, to keep the include chain in errors short
+
+#include "shapecast/shape/broadcast.hpp"
+#include "shapecast/shape/dims.hpp"
+#include "shapecast/shape/hana.hpp"

@@ -1,0 +1,109 @@
+// The words of compile errors. Each is a type that is only ever named, inside error<>.
+#pragma once
+
+#include <climits>
+
+#include "shapecast/shape/dims.hpp"
+
+namespace shapecast {
+
+// clang-format off
+// Parts of a message.
+template <auto...> struct extents;
+enum unknown_extent { run_time };
+template <index_t> struct at_axis;
+template <index_t, index_t> struct sizes_differ;
+template <class, class> struct names_differ;
+template <class> struct name_on_two_axes;
+template <int, int> struct ranks_differ;
+struct size_overflows;
+
+// Likely fixes.
+template <index_t> struct try_keepdims_or_unsqueeze;
+struct try_transpose;
+struct try_align_to;
+struct try_astype;
+
+// Shapes.
+template <class...> struct cannot_broadcast;
+template <class...> struct cannot_broadcast_to;
+template <class...> struct cannot_assign;
+template <class...> struct expected_shape;
+template <class...> struct exact_shapes_differ;
+template <class> struct got;
+template <class> struct into;
+template <class> struct as;
+template <class> struct item_needs_one_element;
+template <int, class> struct wrong_number_of_indices;
+
+// Axes.
+template <index_t, class> struct axis_out_of_range;
+template <class, class> struct no_axis_named;
+template <class...> struct axis_given_twice;
+template <class...> struct name_already_in_use;
+template <int, class> struct wrong_number_of_axes;
+template <class, class> struct align_to_omits_axis;
+template <int> struct rank_above_32;
+
+// Views.
+template <index_t, index_t, class> struct cannot_squeeze_axis_of_extent;
+template <class...> struct cannot_reshape;
+template <index_t, index_t, class> struct index_out_of_range_on_axis;
+template <int, class> struct too_many_indices;
+struct more_than_one_ellipsis;
+struct slice_step_is_zero;
+template <index_t, index_t, class> struct window_does_not_fit_axis;
+template <index_t, index_t> struct cannot_split_extent_evenly;
+template <index_t> struct negative_argument;
+template <int, class> struct needs_rank_at_least;
+template <class...> struct cannot_join;
+
+// Reductions and products.
+template <class> struct cannot_reduce_nothing_without_identity;
+template <class...> struct cannot_sum_to;
+template <class...> struct cannot_multiply_matrices;
+
+// Element types and memory.
+template <class...> struct operation_not_defined_for;
+template <class...> struct cannot_write_elements_of;
+template <class...> struct cannot_view_elements_of;
+template <class...> struct silent_promotion_to_double;
+template <class> struct indices_must_be_integers;
+template <class> struct mask_must_be_bool;
+struct destination_is_read_only;
+struct destination_is_a_lazy_expression;
+struct view_of_a_temporary_would_dangle;
+struct view_assignment_is_ambiguous_use_assign_or_rebind;
+// clang-format on
+
+namespace detail {
+
+// clang prints a long as "4L".
+template <index_t N>
+constexpr auto plain_number() {
+  if constexpr (N == dyn) {
+    return run_time;
+  } else if constexpr (N >= INT_MIN && N <= INT_MAX) {
+    return static_cast<int>(N);
+  } else {
+    return N;
+  }
+}
+template <index_t... N>
+using plain_numbers = extents<plain_number<N>()...>;
+
+template <class S>
+struct readable {
+  using type = S;
+};
+template <index_t... N>
+struct readable<dims<dim<N>...>> {
+  using type = plain_numbers<N...>;
+};
+
+/// A shape as an error shows it: plain numbers, unless it has names.
+template <class S>
+using show = typename readable<S>::type;
+
+}  // namespace detail
+}  // namespace shapecast

@@ -1,0 +1,6 @@
+// Everything that needs no library at link time.
+#pragma once
+
+#include "shapecast/core/mistake.hpp"  // first, to keep the include chain in errors short
+
+#include "shapecast/core.hpp"

@@ -1,0 +1,98 @@
+// Assignment into existing elements, and the checks that come before it.
+#pragma once
+
+#include "shapecast/eval/evaluate.hpp"
+
+namespace shapecast {
+namespace detail {
+
+/// Why the elements of operand E cannot be written into a T, if they cannot.
+template <class E, class T>
+using cast_check = std::conditional_t<writable_as<operand_type<E>, T>, std::true_type,
+                                      mistake<cannot_write_elements_of<operand_value<E>, into<T>, try_astype>>>;
+
+/// An expression that writes go through to memory, though it is not a plain view.
+template <class E>
+concept indirect_destination = requires {
+  requires std::remove_cvref_t<E>::is_writable;
+};
+
+template <class D>
+constexpr auto destination_check() {
+  if constexpr (stored_expression<D>) {
+    constexpr bool read_only = std::is_const_v<std::remove_pointer_t<decltype(std::declval<D&>().data())>>;
+    return std::conditional_t<read_only, mistake<destination_is_read_only>, std::true_type>{};
+  } else {
+    return std::conditional_t<indirect_destination<D>, std::true_type, mistake<destination_is_a_lazy_expression>>{};
+  }
+}
+
+/// The first reason why E cannot be broadcast into D, if any.
+template <class D, class E>
+using write_check =
+    first_mistake<decltype(destination_check<D>()), assignment_check<operand_shape_t<E>, shape_of<D>, stretch::first>,
+                  cast_check<E, value_of<D>>>;
+
+template <class D, class E>
+concept writable_from = accepted<write_check<D, E>>;
+
+/// An expression, or a scalar that could stand beside elements of type T.
+template <class E, class T>
+concept operand_for = expression<E> || number<std::remove_cvref_t<E>> ||(!number<T> && element<std::remove_cvref_t<E>>);
+
+/// A view of a tensor's elements, or the view itself.
+template <class D>
+SHAPECAST_INLINE constexpr decltype(auto) memory_of(D& destination) {
+  if constexpr (owning<D>) {
+    return destination.view();
+  } else {
+    return static_cast<const D&>(destination);
+  }
+}
+
+template <class D, class E>
+SHAPECAST_INLINE constexpr void write(D& destination, const E& operand) {
+  check_fit("cannot assign", operand_shape(operand), "to", destination.shape(), stretch::first);
+  if constexpr (stored_expression<D>) {
+    evaluate(memory_of(destination), capture_as<value_of<D>>(operand));
+  } else {
+    scatter(destination, capture_as<value_of<D>>(operand));
+  }
+}
+
+/// The base of a view, or of anything else that refers to elements: `=` writes them.
+template <class Derived, class S, class T>
+class reference_base : public expression_base<Derived, S> {
+ public:
+  reference_base() = default;
+  reference_base(const reference_base&) = default;
+
+  template <operand_for<T> E, class Self = Derived>
+  requires(!std::is_same_v<E, Derived> && writable_from<Self, E>) SHAPECAST_INLINE constexpr const Derived& operator=(
+      const E& e) const& {
+    write(static_cast<const Derived&>(*this), e);
+    return static_cast<const Derived&>(*this);
+  }
+  /// From its own type, `=` could also mean rebinding, so only a temporary takes that.
+  template <std::same_as<Derived> E>
+  requires writable_from<E, E> SHAPECAST_INLINE constexpr void operator=(const E& e) && {
+    write(static_cast<const Derived&>(*this), e);
+  }
+  template <operand_for<T> E, class Self = Derived>
+  error<typename write_check<Self, E>::why> operator=(const E& e) const&;
+};
+
+}  // namespace detail
+
+inline namespace SHAPECAST_ISA {
+
+/// Writes `e`, an expression or a scalar, into a tensor or view. It broadcasts `e`, never the destination.
+template <expression D, detail::operand_for<value_of<D>> E>
+requires detail::writable_from<D, E> SHAPECAST_INLINE constexpr void assign(D&& destination, const E& e) {
+  detail::write(destination, e);
+}
+template <expression D, detail::operand_for<value_of<D>> E>
+error<typename detail::write_check<D, E>::why> assign(D&& destination, const E& e);
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast

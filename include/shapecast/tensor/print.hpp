@@ -1,0 +1,199 @@
+// Prints an expression as NumPy's print does.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <ostream>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "shapecast/tensor/tensor.hpp"
+
+namespace shapecast {
+namespace detail {
+
+// NumPy's defaults.
+inline constexpr index_t print_threshold = 1000;
+inline constexpr index_t print_edge = 3;
+inline constexpr int print_width = 75;
+inline constexpr int print_precision = 8;
+
+/// The digits of a finite number: d.ddd times ten to the exponent, with no trailing zeros.
+template <class Real>
+struct decimal {
+  /// The fewest digits that give the value back, but at most `most`.
+  decimal(Real value, int most) {
+    char text[64];
+    for (int count = 1; count <= most; ++count) {
+      std::snprintf(text, sizeof text, "%.*Le", count - 1, static_cast<long double>(std::abs(value)));
+      if (static_cast<Real>(std::strtold(text, nullptr)) == std::abs(value)) break;
+    }
+    const char* c = text;
+    for (; *c != 'e'; ++c) {
+      if (*c >= '0' && *c <= '9') digits += *c;  // the decimal point depends on the locale
+    }
+    exponent = std::atoi(c + 1);
+    while (digits.size() > 1 && digits.back() == '0') digits.pop_back();
+  }
+
+  std::string digits;
+  int exponent;
+};
+
+/// Formats real numbers to one width, with their points lined up. `alone` is for rank 0, which prints as a scalar.
+template <class Real>
+std::vector<std::string> format_reals(const std::vector<Real>& values, bool alone, const char* plus = "") {
+  Real low = std::numeric_limits<Real>::infinity();
+  Real high = 0;
+  for (const Real value : values) {
+    if (!std::isfinite(value) || value == 0) continue;
+    low = std::min(low, std::abs(value));
+    high = std::max(high, std::abs(value));
+  }
+  const Real limit = alone ? Real(1e16) : Real(1e8);
+  const bool scientific = high > 0 && (high >= limit || low < Real(1e-4) || (!alone && high / low > 1000));
+
+  struct parts {
+    std::string whole, fraction, exponent;
+  };
+  std::vector<parts> split;
+  std::size_t widths[3] = {};
+  for (const Real value : values) {
+    parts& p = split.emplace_back();
+    p.whole = std::signbit(value) && !std::isnan(value) ? "-" : plus;
+    if (!std::isfinite(value)) continue;
+    decimal<Real> d(value, std::numeric_limits<Real>::max_digits10);
+    if (!alone) d = decimal<Real>(value, std::max(1, print_precision + 1 + (scientific ? 0 : d.exponent)));
+    if (scientific) {
+      p.exponent = (d.exponent < 0 ? "-" : "+") + std::to_string(std::abs(d.exponent));
+      d.exponent = 0;
+    }
+    if (d.exponent < 0) d.digits.insert(0, static_cast<std::size_t>(-d.exponent), '0');
+    const auto point = static_cast<std::size_t>(std::max(d.exponent, 0) + 1);
+    d.digits.resize(std::max(d.digits.size(), point + (alone && !scientific ? 1 : 0)), '0');
+    p.whole += d.digits.substr(0, point);
+    p.fraction = d.digits.substr(point);
+    widths[0] = std::max(widths[0], p.whole.size());
+    widths[1] = std::max(widths[1], p.fraction.size());
+    widths[2] = std::max({widths[2], p.exponent.size(), std::size_t{3}});
+  }
+
+  std::vector<std::string> texts;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    parts& p = split[i];
+    if (!std::isfinite(values[i])) {
+      texts.push_back(p.whole + (std::isnan(values[i]) ? "nan" : "inf"));
+      continue;
+    }
+    p.fraction.resize(widths[1], scientific ? '0' : ' ');
+    texts.push_back(p.whole + (alone && p.fraction.empty() ? "" : ".") + p.fraction);
+    if (scientific) texts.back() += "e" + p.exponent.insert(1, widths[2] - p.exponent.size(), '0');
+  }
+  return texts;
+}
+
+template <class String>
+void align_right(std::vector<String>& texts, std::size_t width = 0) {
+  for (const String& text : texts) width = std::max(width, text.size());
+  for (String& text : texts) text.insert(0, width - text.size(), ' ');
+}
+
+template <class T>
+std::vector<std::string> format_elements(const std::vector<T>& values, bool alone) {
+  std::vector<std::string> texts;
+  if constexpr (std::is_floating_point_v<T>) {
+    texts = format_reals(values, alone);
+  } else if constexpr (complex_number<T>) {
+    std::vector<real_t<T>> parts[2];
+    for (const T& value : values) {
+      parts[0].push_back(value.real());
+      parts[1].push_back(value.imag());
+    }
+    texts = format_reals(parts[0], alone);
+    auto imaginary = format_reals(parts[1], alone, "+");
+    align_right(texts);
+    align_right(imaginary);
+    for (std::size_t i = 0; i < texts.size(); ++i)
+      texts[i] += imaginary[i].insert(imaginary[i].find_last_not_of(' ') + 1, "j");
+  } else {
+    for (const T& value : values) {
+      if constexpr (std::is_same_v<T, bool>) {
+        texts.emplace_back(value ? "True" : "False");
+      } else if constexpr (integer<T>) {
+        texts.push_back(std::to_string(+value));
+      } else {
+        std::basic_ostringstream<std::conditional_t<true, char, T>> text;
+        text << value;
+        texts.push_back(text.str());
+      }
+    }
+  }
+  align_right(texts, std::is_same_v<T, bool> && !alone ? 5 : 0);
+  return texts;
+}
+
+/// Lays out the shown elements in nested brackets. An axis longer than `shown` has a gap in its middle.
+template <class Texts>
+void lay_out(std::string& out, const Texts& texts, std::size_t& next, const index_t* extents, const index_t* shown,
+             int axis, int rank) {
+  const auto indent = static_cast<std::size_t>(axis + 1);
+  out += '[';
+  const bool gap = shown[axis] < extents[axis];
+  for (index_t i = 0; i < shown[axis] + (gap ? 1 : 0); ++i) {
+    const bool at_gap = gap && i == print_edge;
+    if (axis + 1 < rank) {
+      if (i > 0) out.append(static_cast<std::size_t>(rank - axis - 1), '\n').append(indent, ' ');
+      at_gap ? void(out += "...") : lay_out(out, texts, next, extents, shown, axis + 1, rank);
+      continue;
+    }
+    const std::string word = at_gap ? "..." : texts[next++];
+    const std::size_t column = out.size() - (out.rfind('\n') + 1);
+    if (i > 0 && column + 1 + word.size() + indent > print_width) {
+      out.erase(out.find_last_not_of(' ') + 1).append(1, '\n').append(indent, ' ');
+    } else if (i > 0) {
+      out += ' ';
+    }
+    out += word;
+  }
+  out += ']';
+}
+
+template <class E>
+std::string format_expression(const E& e) {
+  if (e.size() == 0) return "[]";
+  const auto& extents = e.shape().extents();
+  auto shown = extents;
+  for (index_t& count : shown) count = e.size() > print_threshold ? smaller(count, 2 * print_edge) : count;
+
+  std::vector<value_of<E>> values;
+  index_t place[max_rank] = {};
+  index_t index[max_rank] = {};
+  do {
+    for (int axis = 0; axis < e.rank(); ++axis)
+      index[axis] = place[axis] + (place[axis] < print_edge ? 0 : extents[axis] - shown[axis]);
+    values.push_back(read_element(e, index, e.rank()));
+  } while (advance(place, shown.data(), e.rank()));
+
+  const auto texts = format_elements(values, e.rank() == 0);
+  if (e.rank() == 0) return texts[0];
+  std::string out;
+  std::size_t next = 0;
+  lay_out(out, texts, next, extents.data(), shown.data(), 0, e.rank());
+  return out;
+}
+
+}  // namespace detail
+
+/// Above 1,000 elements, only the first and last three on each axis are shown.
+template <class Traits, expression E>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const E& e) {
+  if constexpr (!E::traits.direct) {
+    if (e.size() <= detail::print_threshold) return out << eval(e);
+  }
+  return out << detail::format_expression(e);
+}
+
+}  // namespace shapecast

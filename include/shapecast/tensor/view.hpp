@@ -1,0 +1,208 @@
+// Views of memory that someone else owns.
+#pragma once
+
+#include <initializer_list>
+
+#include "shapecast/tensor/assign.hpp"
+#include "shapecast/tensor/iterator.hpp"
+
+namespace shapecast {
+namespace detail {
+
+template <class E>
+using pointee_of = std::remove_pointer_t<decltype(std::declval<E&>().data())>;
+
+/// Why a view of T and S cannot be made from E; or S.
+template <class E, class T, class S>
+constexpr auto view_check() {
+  if constexpr (owning<E> && !std::is_lvalue_reference_v<E>) {
+    return mistake<view_of_a_temporary_would_dangle>{};
+  } else if constexpr (!std::is_same_v<std::remove_const_t<T>, value_of<E>>) {
+    return mistake<cannot_view_elements_of<value_of<E>, as<T>>>{};
+  } else if constexpr (!std::is_convertible_v<pointee_of<E>*, T*>) {
+    return mistake<destination_is_read_only>{};
+  } else {
+    return equality_check<shape_of<E>, S>{};
+  }
+}
+
+template <class E, class T, class S>
+concept viewable_as = stored_expression<E> && accepted<decltype(view_check<E, T, S>())>;
+
+/// What the two kinds of view share. A view is like a pointer: its own constness does not reach the elements.
+template <class Derived, class T, class S>
+class view_base : public reference_base<Derived, S, std::remove_const_t<T>> {
+ public:
+  using view_base::reference_base::operator=;
+  using value_type = std::remove_const_t<T>;
+  using element_type = T;
+  static constexpr node_traits traits{};
+
+  constexpr const S& shape() const { return shape_; }
+  constexpr T* data() const { return data_; }
+
+  SHAPECAST_INLINE constexpr T& read(const index_t* index, int count) const {
+    return data_[offset_in(static_cast<const Derived&>(*this), index, count)];
+  }
+
+ protected:
+  SHAPECAST_INLINE constexpr view_base(T* data, const S& shape) : data_(data), shape_(shape) {}
+
+  SHAPECAST_INLINE constexpr void check() const {
+    if constexpr (!static_shape<S> || S::static_size > PTRDIFF_MAX / index_t{sizeof(T)})
+      check_size(shown(shape_), sizeof(T));
+    if (data_ == nullptr && shape_.size() != 0) raise<std::invalid_argument>("cannot view elements at a null pointer");
+  }
+
+  T* data_;
+  [[no_unique_address]] S shape_;
+};
+
+}  // namespace detail
+
+/// Row-major elements in foreign memory.
+template <element T, shape_type S = any_shape>
+class tensor_view : public detail::view_base<tensor_view<T, S>, T, S> {
+ public:
+  static constexpr bool is_contiguous = true;
+
+  SHAPECAST_INLINE constexpr tensor_view(T* data, const S& shape) : tensor_view::view_base(data, shape) {
+    this->check();
+  }
+  SHAPECAST_INLINE constexpr tensor_view(detail::unchecked /*tag*/, T* data, const S& shape)
+      : tensor_view::view_base(data, shape) {}
+
+  /// From a named tensor or another view. Throws shape_error unless the extents match and the layout is row-major.
+  template <detail::viewable_as<T, S> E>
+  requires(!std::is_same_v<std::remove_cvref_t<E>, tensor_view>) constexpr tensor_view(E&& other)
+      : tensor_view(other.data(), detail::shape_cast<S>(other.shape())) {
+    if constexpr (!std::remove_cvref_t<E>::is_contiguous) {
+      if (!detail::is_row_major(other.shape().extents().data(), other.strides().data(), other.rank())) {
+        detail::fail<shape_error>("a tensor_view must be row-major: take a strided_view, or eval the argument");
+      }
+    }
+  }
+  template <stored_expression E, class Why = typename decltype(detail::view_check<E, T, S>())::why>
+  tensor_view(E&&, Why* = nullptr) = delete;
+
+  tensor_view(const tensor_view&) = default;
+  using tensor_view::view_base::operator=;
+  error<view_assignment_is_ambiguous_use_assign_or_rebind> operator=(const tensor_view&) &;
+
+  /// Makes this a view of other elements.
+  constexpr void rebind(const tensor_view& other) {
+    this->data_ = other.data_;
+    this->shape_ = other.shape_;
+  }
+
+  constexpr auto strides() const { return detail::row_major_strides(this->shape().extents()); }
+  constexpr T* begin() const { return this->data(); }
+  constexpr T* end() const { return this->data() + this->size(); }
+};
+
+/// Elements in foreign memory, with any strides.
+template <element T, shape_type S = any_shape>
+class strided_view : public detail::view_base<strided_view<T, S>, T, S> {
+ public:
+  using strides_type = detail::index_array<detail::rank_bound<S>>;
+  using iterator = detail::strided_iterator<T, detail::rank_bound<S>>;
+  static constexpr bool is_contiguous = false;
+
+  /// `strides` is a range with one entry, in elements, for each axis.
+  template <detail::index_range Strides = std::initializer_list<index_t>>
+  constexpr strided_view(T* data, const S& shape, const Strides& strides) : strided_view::view_base(data, shape) {
+    this->check();
+    index_t count = 0;
+    for (const auto stride : strides) {
+      if (count++ < shape.rank()) strides_.push_back(detail::to_index(stride));
+    }
+    if (count != shape.rank())
+      detail::fail<shape_error>(count, " strides for shape ", detail::shape_text(detail::shown(shape)));
+    if (!detail::span_fits(shape.extents().data(), strides_.data(), shape.rank(), sizeof(T))) {
+      detail::fail<shape_error>("the strides of a view of shape ", detail::shape_text(detail::shown(shape)),
+                                " overflow");
+    }
+  }
+  SHAPECAST_INLINE constexpr strided_view(detail::unchecked /*tag*/, T* data, const S& shape,
+                                          const strides_type& strides)
+      : strided_view::view_base(data, shape), strides_(strides) {}
+
+  /// From a named tensor or another view. Throws shape_error unless the extents match.
+  template <detail::viewable_as<T, S> E>
+  requires(!std::is_same_v<std::remove_cvref_t<E>, strided_view>) constexpr strided_view(E&& other)
+      : strided_view(other.data(), detail::shape_cast<S>(other.shape()), other.strides()) {}
+  template <stored_expression E, class Why = typename decltype(detail::view_check<E, T, S>())::why>
+  strided_view(E&&, Why* = nullptr) = delete;
+
+  strided_view(const strided_view&) = default;
+  using strided_view::view_base::operator=;
+  error<view_assignment_is_ambiguous_use_assign_or_rebind> operator=(const strided_view&) &;
+
+  /// Makes this a view of other elements.
+  constexpr void rebind(const strided_view& other) {
+    this->data_ = other.data_;
+    this->shape_ = other.shape_;
+    strides_ = other.strides_;
+  }
+
+  constexpr const strides_type& strides() const { return strides_; }
+  constexpr iterator begin() const { return {this->data(), this->shape().extents(), strides_, 0}; }
+  constexpr iterator end() const { return {this->data(), this->shape().extents(), strides_, this->size()}; }
+
+ private:
+  strides_type strides_;
+};
+
+/// Something with `data()` and `size()`, such as a std::vector, std::array or std::span.
+template <class C>
+concept contiguous_container = !expression<C> && std::ranges::contiguous_range<C> && std::ranges::sized_range<C>;
+
+namespace detail {
+
+template <class C, class S>
+constexpr auto view_container([[maybe_unused]] C&& container, [[maybe_unused]] const S& shape) {
+  if constexpr (!std::ranges::borrowed_range<C>) {
+    return mistake<view_of_a_temporary_would_dangle>{};
+  } else {
+    const auto length = static_cast<index_t>(std::ranges::size(container));
+    if (length < shape.size())
+      fail<shape_error>("cannot view ", length, " elements as shape ", shape_text(shown(shape)));
+    return tensor_view(std::ranges::data(container), shape);
+  }
+}
+
+}  // namespace detail
+
+/// Row-major elements at `data`, which may have any alignment.
+template <class Pointer, shape_type S>
+requires std::is_pointer_v<std::remove_cvref_t<Pointer>> SHAPECAST_INLINE constexpr auto view(Pointer&& data,
+                                                                                              const S& shape) {
+  return tensor_view<std::remove_pointer_t<std::remove_cvref_t<Pointer>>, S>(data, shape);
+}
+
+/// The same, with strides in elements. They may be negative or zero.
+template <element T, shape_type S, detail::index_range Strides = std::initializer_list<index_t>>
+constexpr strided_view<T, S> view(T* data, const S& shape, const Strides& strides) {
+  return {data, shape, strides};
+}
+
+/// The first elements of a container. Throws shape_error if it is too short.
+SHAPECAST_CHECKED((contiguous_container C, shape_type S), view, (C && container, const S& shape),
+                  detail::view_container(SHAPECAST_FWD(container), shape));
+
+namespace detail {
+
+template <class Node>
+std::shared_ptr<value_of<Node>[]> evaluated_copy(const Node& node) {
+  std::shared_ptr<value_of<Node>[]> values(new value_of<Node>[static_cast<std::size_t>(node.size())]);
+  evaluate(tensor_view(values.get(), node.shape()), node);
+  return values;
+}
+
+}  // namespace detail
+}  // namespace shapecast
+
+template <class T, class S>
+inline constexpr bool std::ranges::enable_borrowed_range<shapecast::tensor_view<T, S>> = true;
+template <class T, class S>
+inline constexpr bool std::ranges::enable_borrowed_range<shapecast::strided_view<T, S>> = true;
