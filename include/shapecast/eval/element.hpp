@@ -15,8 +15,9 @@ inline namespace SHAPECAST_ISA {
 template <class S>
 SHAPECAST_INLINE constexpr index_array<rank_bound<S>> own_index(const S& shape, const index_t* end) {
   index_array<rank_bound<S>> index = shape.extents();
+  const int rank = shape.rank();
 #pragma GCC unroll 4
-  for (int axis = 0; axis < shape.rank(); ++axis) index[axis] = index[axis] == 1 ? 0 : end[axis - shape.rank()];
+  for (int axis = 0; axis < rank; ++axis) index[axis] = index[axis] == 1 ? 0 : end[axis - rank];
   return index;
 }
 

@@ -66,7 +66,7 @@ class source {
   }
 
   /// Where a box inside `held` starts.
-  std::byte* address_of(const box& inner) const { return data + held.offset_of(inner, stride); }
+  std::byte* address_of(const box& part) const { return data + held.offset_of(part, stride); }
 
   index_t size() const { return product(extent, rank); }
   bool too_big_to_keep() const { return recomputable && size() > (index_t{4} << 20) / type.size; }

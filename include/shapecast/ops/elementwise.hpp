@@ -103,7 +103,8 @@ SHAPECAST_INLINE constexpr auto map_as([[maybe_unused]] Op op, E&&... e) {
   } else if constexpr (!applicable<Op, To...>) {
     return mistake<operation_not_defined_for<Op, operand_value<E>...>>{};
   } else {
-    return make_map(common_shape(e...), static_cast<Op&&>(op), capture_as<To>(SHAPECAST_FWD(e))...);
+    const S shape = common_shape(e...);  // before any operand is moved from
+    return make_map(shape, static_cast<Op&&>(op), capture_as<To>(SHAPECAST_FWD(e))...);
   }
 }
 
