@@ -113,7 +113,10 @@ template <class... T>
 struct promotion {
   static constexpr number_type result = [] {
     number_type all;
-    // Tensors first: two scalars alone would settle on a 64-bit type.
+    // Floats first, as int8 and uint16 each fit a float though their promotion does not. Scalars last, as two alone
+    // would settle on a 64-bit type.
+    if constexpr (sizeof...(T) > 2)
+      ((all = kind_of<T> < kind::floating || !number<T> ? all : promote(all, number_type_of<T>)), ...);
     ((all = number_type_of<T>.is_weak ? all : promote(all, number_type_of<T>)), ...);
     ((all = number_type_of<T>.is_weak ? promote(all, number_type_of<T>) : all), ...);
     return all;

@@ -62,6 +62,7 @@ constexpr auto and_then(Result&& result, [[maybe_unused]] F f) {
 #define SHAPECAST_UNWRAP(...) __VA_ARGS__
 
 /// Declares `template <head> name params`, which returns the last argument, and its twin that reports a mistake.
+/// clang looks at the last argument before the constraints in `head`, so the function it calls must repeat them.
 #define SHAPECAST_CHECKED(head, name, params, ...)                                                       \
   template <SHAPECAST_UNWRAP head>                                                                       \
   SHAPECAST_INLINE constexpr auto name params->::shapecast::detail::if_accepted<decltype(__VA_ARGS__)> { \

@@ -137,7 +137,7 @@ SHAPECAST_NOINLINE inline void run_padded(const kernel& k, operand* operands, in
     for (int i = 0; i < count; ++i) {
       operand& op = operands[i];
       op.now = {original[i].at<std::byte>(row), 0, 0};
-      if (i > 0 && original[i].step == 0) continue;
+      if (i > 0 && (original[i].step == 0 || length == 1)) continue;
       const stream padded{buffers + i * pad, op.size, 0};
       if (i > 0) {
         op.type->copy(padded, {original[i].at<std::byte>(row, length - 1), 0, 0}, 1, k.lanes);

@@ -137,7 +137,7 @@ constexpr auto update_check() {
 }
 
 /// `destination = destination op e`. It returns a named destination by reference, and a temporary one by value.
-template <class Op, class D, class E>
+template <class Op, expression D, operands<D> E>
 SHAPECAST_INLINE constexpr decltype(auto) update(D&& destination, [[maybe_unused]] const E& e) {
   using check = decltype(update_check<Op, D, E>());
   if constexpr (refused<check>) {
@@ -153,7 +153,7 @@ SHAPECAST_INLINE constexpr decltype(auto) update(D&& destination, [[maybe_unused
 
 #define SHAPECAST_BINARY_OPERATOR(symbol, op)                                            \
   SHAPECAST_CHECKED((class A, detail::operands<A> B), operator symbol, (A && a, B && b), \
-                    detail::build<detail::op>(SHAPECAST_FWD(a), SHAPECAST_FWD(b)))
+                    detail::build<detail::operator_on<detail::op, A, B>>(SHAPECAST_FWD(a), SHAPECAST_FWD(b)))
 
 #define SHAPECAST_ARITHMETIC_OPERATOR(symbol, compound, op)                                                   \
   SHAPECAST_BINARY_OPERATOR(symbol, op);                                                                      \
@@ -172,9 +172,11 @@ SHAPECAST_ARITHMETIC_OPERATOR(<<, <<=, shift_left_op);
 SHAPECAST_ARITHMETIC_OPERATOR(>>, >>=, shift_right_op);
 #undef SHAPECAST_ARITHMETIC_OPERATOR
 
-SHAPECAST_CHECKED((expression E), operator-, (E && e), detail::build<detail::negate_op>(SHAPECAST_FWD(e)));
+SHAPECAST_CHECKED((expression E), operator-, (E && e),
+                  detail::build<detail::operator_on<detail::negate_op, E>>(SHAPECAST_FWD(e)));
 SHAPECAST_CHECKED((expression E), operator+, (E && e), detail::convert_elements<value_of<E>>(SHAPECAST_FWD(e)));
-SHAPECAST_CHECKED((expression E), operator~, (E && e), detail::build<detail::bit_not_op>(SHAPECAST_FWD(e)));
+SHAPECAST_CHECKED((expression E), operator~, (E && e),
+                  detail::build<detail::operator_on<detail::bit_not_op, E>>(SHAPECAST_FWD(e)));
 
 inline constexpr elementwise<detail::square_op> square{};
 /// The quotient, rounded down. An integer divided by zero gives 0.

@@ -127,7 +127,7 @@ SHAPECAST_INLINE constexpr auto map_promoted(Op op, E&&... e) {
 }
 
 /// An operation with its own `build` chooses its node itself.
-template <class Op, class... E>
+template <class Op, operand_like... E>
 SHAPECAST_INLINE constexpr auto build(E&&... e) {
   if constexpr (requires { typename Op::builds_itself; }) {
     return Op::build(SHAPECAST_FWD(e)...);
@@ -135,6 +135,10 @@ SHAPECAST_INLINE constexpr auto build(E&&... e) {
     return map_promoted(Op{}, SHAPECAST_FWD(e)...);
   }
 }
+
+/// Op, if an operator applies to these operands. Lookup offers the operators to every type.
+template <class Op, class... E>
+using operator_on = std::enable_if_t<operands<E...>, Op>;
 
 }  // namespace detail
 
@@ -162,7 +166,7 @@ struct elementwise {
 
 namespace detail {
 
-template <class T, class E>
+template <element T, expression E>
 SHAPECAST_INLINE constexpr auto convert_elements(E&& e) {
   if constexpr (std::is_same_v<T, value_of<E>>) {
     return map_as<T>(retype_op{}, SHAPECAST_FWD(e));
@@ -178,8 +182,8 @@ struct call_op {
   static constexpr cost weight = cost::transcendental;
 
   template <class... T>
-  requires(!simd::pack_type<T> && ...) SHAPECAST_INLINE constexpr auto apply(const T&... x) const
-      -> std::invoke_result_t<const F&, const T&...> {
+  requires((!simd::pack_type<T> && ...) && std::is_invocable_v<const F&, const T&...>) SHAPECAST_INLINE
+      constexpr auto apply(const T&... x) const {
     return function(x...);
   }
 
@@ -198,11 +202,11 @@ struct batch_op : call_op<F> {
   }
 };
 
-template <class F, class... E>
+template <std::copy_constructible F, operand_like... E>
 constexpr auto map_function(F f, E&&... e) {
   return map_as<operand_value<E>...>(call_op<F>{static_cast<F&&>(f)}, SHAPECAST_FWD(e)...);
 }
-template <class F, class... E>
+template <std::copy_constructible F, operand_like... E>
 constexpr auto map_function(batch_op<F> op, E&&... e) {
   return map_as<operand_value<E>...>(static_cast<batch_op<F>&&>(op), SHAPECAST_FWD(e)...);
 }

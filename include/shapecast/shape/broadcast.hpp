@@ -198,7 +198,7 @@ struct broadcast_pair {
 };
 
 /// The broadcast shape, or a mistake.
-template <class First, class... Rest>
+template <shape_type First, shape_type... Rest>
 SHAPECAST_INLINE constexpr auto broadcast_all(const First& first, const Rest&... rest) {
   if constexpr (sizeof...(Rest) == 0) {
     return first;

@@ -78,7 +78,8 @@ class reference_base : public expression_base<Derived, S> {
   requires writable_from<E, E> SHAPECAST_INLINE constexpr void operator=(const E& e) && {
     write(static_cast<const Derived&>(*this), e);
   }
-  template <operand_for<T> E, class Self = Derived>
+  // Not a constraint: clang would first look at Derived, while it is incomplete, and remember it as no expression.
+  template <class E, class Self = std::enable_if_t<operand_for<E, T>, Derived>>
   error<typename write_check<Self, E>::why> operator=(const E& e) const&;
 };
 

@@ -13,7 +13,7 @@ template <class E>
 using pointee_of = std::remove_pointer_t<decltype(std::declval<E&>().data())>;
 
 /// Why a view of T and S cannot be made from E; or S.
-template <class E, class T, class S>
+template <stored_expression E, class T, class S>
 constexpr auto view_check() {
   if constexpr (owning<E> && !std::is_lvalue_reference_v<E>) {
     return mistake<view_of_a_temporary_would_dangle>{};
@@ -159,7 +159,7 @@ concept contiguous_container = !expression<C> && std::ranges::contiguous_range<C
 
 namespace detail {
 
-template <class C, class S>
+template <contiguous_container C, shape_type S>
 constexpr auto view_container([[maybe_unused]] C&& container, [[maybe_unused]] const S& shape) {
   if constexpr (!std::ranges::borrowed_range<C>) {
     return mistake<view_of_a_temporary_would_dangle>{};
