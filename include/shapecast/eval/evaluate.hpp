@@ -18,10 +18,7 @@ class destination {
     shared.destination = range_of(data, type.size, extents, out.stride, rank);
     if (strides == nullptr || size_ == 0 || !may_repeat_elements(extents, strides, rank)) return;
     repeats_ = true;
-    for (int axis = 0; axis < rank; ++axis) {
-      if (extents[axis] > 1 && strides[axis] == 0)
-        fail<shape_error>("cannot write to a view whose axis ", axis, " has stride 0");
-    }
+    check_not_stretched(extents, strides, rank);
   }
 
   binder bind_inputs() { return {shared, &out_ + 1, rank_, size_}; }

@@ -217,11 +217,19 @@ SHAPECAST_INLINE void run_tiny(T* out, const Node& node, std::integer_sequence<i
   (simd::store(out + smaller(P * Abi::lanes, last), results[P]), ...);
 }
 
+SHAPECAST_INLINE constexpr void check_not_stretched(const index_t* extents, const index_t* strides, int rank) {
+  for (int axis = 0; axis < rank; ++axis) {
+    if (extents[axis] > 1 && strides[axis] == 0)
+      fail<shape_error>("cannot write to a view whose axis ", axis, " has stride 0");
+  }
+}
+
 /// The same with scalars, for any node and any destination. This is also how constant expressions are evaluated.
 template <class Out, class Node>
 SHAPECAST_INLINE constexpr void run_unrolled(const Out& out, const Node& node) {
   using S = shape_of<Out>;
   constexpr auto size = static_cast<std::size_t>(S::static_size);
+  if constexpr (!Out::is_contiguous) check_not_stretched(S::static_extents, out.strides().data(), S::static_rank);
   value_of<Node> results[size] = {};
   const auto index_at = [](std::size_t position) SHAPECAST_LAMBDA_INLINE {
     index_array<S::static_rank> index = S{}.extents();

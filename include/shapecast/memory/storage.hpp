@@ -66,6 +66,14 @@ class heap_storage {
 
   heap_storage& operator=(const heap_storage& other) {
     if (this == &other) return *this;
+    if constexpr (traits::propagate_on_container_copy_assignment::value) {
+      if (allocator_ != other.allocator_) {
+        heap_storage copy(other, other.allocator_);
+        swap_elements(copy);
+        std::swap(allocator_, copy.allocator_);
+        return *this;
+      }
+    }
     if (can_hold(other.shape_)) {
       std::copy_n(other.data(), shape_.size(), data_);
       shape_ = other.shape_;

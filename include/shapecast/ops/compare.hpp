@@ -128,6 +128,9 @@ struct maximum_op : cheap_operation {
   static constexpr auto apply(const T& a, const U& b) -> decltype(void(a < a), T(a)) {
     return a < T(b) ? T(b) : a;
   }
+  template <builtin_value U, other_value T>
+  requires std::convertible_to<U, T>
+  static constexpr auto apply(const U& a, const T& b) -> decltype(void(b < b), T(b)) { return apply(T(a), b); }
 };
 
 struct minimum_op : cheap_operation {
@@ -139,6 +142,9 @@ struct minimum_op : cheap_operation {
   static constexpr auto apply(const T& a, const U& b) -> decltype(void(a < a), T(a)) {
     return T(b) < a ? T(b) : a;
   }
+  template <builtin_value U, other_value T>
+  requires std::convertible_to<U, T>
+  static constexpr auto apply(const U& a, const T& b) -> decltype(void(b < b), T(b)) { return apply(T(a), b); }
 };
 
 struct clip_op : cheap_operation {

@@ -14,6 +14,27 @@ struct floating_function : floating_operation {
   static constexpr cost weight = Weight;
 };
 
+// NumPy has these for complex numbers, and C++ does not.
+namespace lookup {
+template <complex_number T>
+T round(const T& z) {
+  return {std::nearbyint(z.real()), std::nearbyint(z.imag())};
+}
+template <complex_number T>
+T expm1(const T& z) {
+  const auto half = std::sin(z.imag() / 2);
+  return {std::expm1(z.real()) * std::cos(z.imag()) - 2 * half * half, std::exp(z.real()) * std::sin(z.imag())};
+}
+template <complex_number T>
+T log1p(const T& z) {
+  return std::log(z + real_t<T>(1));
+}
+template <complex_number T>
+T log2(const T& z) {
+  return std::log(z) / std::log(real_t<T>(2));
+}
+}  // namespace lookup
+
 /// Defines the function `name` from simd::name on `values`, and from whatever `name` lookup finds for other types.
 #define SHAPECAST_MATH_FUNCTION(name, base, values)                                             \
   namespace detail {                                                                            \

@@ -197,6 +197,9 @@ struct broadcast_pair {
   }
 };
 
+template <class S>
+using if_ranked = std::conditional_t<ranked_shape<S>, S, shape<>>;
+
 /// The broadcast shape, or a mistake.
 template <shape_type First, shape_type... Rest>
 SHAPECAST_INLINE constexpr auto broadcast_all(const First& first, const Rest&... rest) {
@@ -205,7 +208,14 @@ SHAPECAST_INLINE constexpr auto broadcast_all(const First& first, const Rest&...
   } else if constexpr (sizeof...(Rest) == 1) {  // the usual case, and much quicker to compile than a fold
     return broadcast_pair{}(first, rest...);
   } else {
-    return boost::hana::fold_left(boost::hana::make_basic_tuple(rest...), first, broadcast_pair{});
+    // An any_shape would hide a clash between the shapes that follow it.
+    using boost::hana::fold_left, boost::hana::make_basic_tuple;
+    using known = decltype(fold_left(make_basic_tuple(if_ranked<Rest>{}...), if_ranked<First>{}, broadcast_pair{}));
+    if constexpr (refused<known>) {
+      return known{};
+    } else {
+      return fold_left(make_basic_tuple(rest...), first, broadcast_pair{});
+    }
   }
 }
 

@@ -36,9 +36,16 @@ using write_check =
 template <class D, class E>
 concept writable_from = accepted<write_check<D, E>>;
 
+/// Also true of the bases themselves, which the compiler tries to assign while a view is still incomplete.
+template <class E>
+concept has_expression_base = requires {
+  typename std::remove_cvref_t<E>::is_shapecast_expression;
+};
+
 /// An expression, or a scalar that could stand beside elements of type T.
 template <class E, class T>
-concept operand_for = expression<E> || number<std::remove_cvref_t<E>> ||(!number<T> && element<std::remove_cvref_t<E>>);
+concept operand_for = expression<E> || number<std::remove_cvref_t<E>> ||
+    (!number<T> && !has_expression_base<E> && element<std::remove_cvref_t<E>>);
 
 /// A view of a tensor's elements, or the view itself.
 template <class D>

@@ -24,10 +24,10 @@ inline constexpr int print_precision = 8;
 /// The digits of a finite number: d.ddd times ten to the exponent, with no trailing zeros.
 template <class Real>
 struct decimal {
-  /// The fewest digits that give the value back, but at most `most`.
-  decimal(Real value, int most) {
+  /// The fewest digits, from `least` to `most`, that give the value back.
+  decimal(Real value, int most, int least = 1) {
     char text[64];
-    for (int count = 1; count <= most; ++count) {
+    for (int count = least; count <= most; ++count) {
       std::snprintf(text, sizeof text, "%.*Le", count - 1, static_cast<long double>(std::abs(value)));
       if (static_cast<Real>(std::strtold(text, nullptr)) == std::abs(value)) break;
     }
@@ -53,8 +53,19 @@ std::vector<std::string> format_reals(const std::vector<Real>& values, bool alon
     low = std::min(low, std::abs(value));
     high = std::max(high, std::abs(value));
   }
-  const Real limit = alone ? Real(1e16) : Real(1e8);
-  const bool scientific = high > 0 && (high >= limit || low < Real(1e-4) || (!alone && high / low > 1000));
+  const Real limit = sizeof(Real) <= sizeof(float) ? Real(1e6) : alone ? Real(1e16) : Real(1e8);
+  const bool scientific = high > 0 && (high >= limit || (alone ? low < 1e-4L : low < Real(1e-4) || high / low > 1000));
+
+  const auto shown = [&](Real value, int least) {
+    const decimal<Real> exact(value, std::numeric_limits<Real>::max_digits10);
+    const int most = std::max(1, print_precision + 1 + (scientific ? 0 : exact.exponent));
+    return alone ? exact : decimal<Real>(value, most, least);
+  };
+  // In scientific notation all get as many digits as the longest, and those are true digits, not zeros.
+  std::size_t longest = 1;
+  for (const Real value : values) {
+    if (scientific && std::isfinite(value)) longest = std::max(longest, shown(value, 1).digits.size());
+  }
 
   struct parts {
     std::string whole, fraction, exponent;
@@ -65,8 +76,7 @@ std::vector<std::string> format_reals(const std::vector<Real>& values, bool alon
     parts& p = split.emplace_back();
     p.whole = std::signbit(value) && !std::isnan(value) ? "-" : plus;
     if (!std::isfinite(value)) continue;
-    decimal<Real> d(value, std::numeric_limits<Real>::max_digits10);
-    if (!alone) d = decimal<Real>(value, std::max(1, print_precision + 1 + (scientific ? 0 : d.exponent)));
+    decimal<Real> d = shown(value, static_cast<int>(longest));
     if (scientific) {
       p.exponent = (d.exponent < 0 ? "-" : "+") + std::to_string(std::abs(d.exponent));
       d.exponent = 0;
@@ -101,12 +111,24 @@ void align_right(std::vector<String>& texts, std::size_t width = 0) {
   for (String& text : texts) text.insert(0, width - text.size(), ' ');
 }
 
+/// As Python prints one: "(1+2.5j)", or "2j".
+template <class Real>
+std::string format_complex_scalar(std::complex<Real> value) {
+  const auto part = [](Real x, const char* plus) {
+    const std::string text = format_reals<Real>({x}, true, plus)[0];
+    return text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;
+  };
+  if (value.real() == 0 && !std::signbit(value.real())) return part(value.imag(), "").append("j");
+  return std::string("(").append(part(value.real(), "")).append(part(value.imag(), "+")).append("j)");
+}
+
 template <class T>
 std::vector<std::string> format_elements(const std::vector<T>& values, bool alone) {
   std::vector<std::string> texts;
   if constexpr (std::is_floating_point_v<T>) {
     texts = format_reals(values, alone);
   } else if constexpr (complex_number<T>) {
+    if (alone) return {format_complex_scalar(values[0])};
     std::vector<real_t<T>> parts[2];
     for (const T& value : values) {
       parts[0].push_back(value.real());

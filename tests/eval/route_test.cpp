@@ -1,0 +1,94 @@
+// Static shapes, whose route through the evaluator is chosen at compile time.
+#include "support/random.hpp"
+
+using namespace reference;
+using sc::dyn;
+using sc::shape;
+using sc::tensor;
+using sc::detail::route;
+
+namespace {
+
+/// Checks `a * b - a` on misaligned memory: apart from the destination, in place, and shifted over it either way.
+template <route Way, class T, class S, class U, class Other>
+void check_route(const Other& other = {}) {
+  constexpr auto size = static_cast<std::size_t>(S::static_size);
+  CAPTURE(S{}, other);
+  generator random(1);
+  tensor<U, Other> b(other);
+  random.fill(b);
+  for (const std::size_t at : {std::size_t{0}, size - 1, size, size + 1, 2 * size}) {
+    CAPTURE(at);
+    array<T> expected = random.values<T>({3 * S::static_size});
+    std::vector<char> bytes(1 + 3 * size * sizeof(T));
+    T* memory = reinterpret_cast<T*>(bytes.data() + 1);
+    std::memcpy(bytes.data() + 1, expected.values.data(), bytes.size() - 1);
+
+    const auto a = sc::view(memory + size, S{});
+    const auto result = reference::map([](T x, U y) { return static_cast<T>(x * y - x); }, read(a), read(b));
+    std::copy(result.values.begin(), result.values.end(), &expected.values[at]);
+    static_assert(sc::detail::choose_route<S, true, decltype(a * b - a)>() == Way);
+    sc::assign(sc::view(memory + at, S{}), a * b - a);
+    CHECK(difference(read_memory(memory, expected.shape, {1}), expected) == "");
+  }
+}
+
+}  // namespace
+
+TEST_CASE("tiny results are shuffled together in registers") {
+  check_route<route::tiny, float, shape<4, 4>, float, shape<4>>();
+  check_route<route::tiny, float, shape<3, 3>, float, shape<3, 1>>();
+  check_route<route::tiny, float, shape<8, 3>, std::uint8_t, shape<3>>();
+  check_route<route::tiny, double, shape<2, 3, 5>, float, shape<2, 1, 5>>();
+  check_route<route::tiny, std::int16_t, shape<7, 3>, bool, shape<7, 1>>();
+  check_route<route::tiny, std::uint8_t, shape<5, 4>, std::uint8_t, shape<>>();
+}
+
+TEST_CASE("results below a register, or with run-time operands, are unrolled") {
+  check_route<route::unrolled, float, shape<3>, float, shape<3>>();
+  check_route<route::unrolled, int, shape<>, int, shape<>>();
+  check_route<route::unrolled, double, shape<2, 3>, double, shape<dyn, 3>>(shape<dyn, 3>{1});
+}
+
+TEST_CASE("long static rows get fixed loops") {
+  check_route<route::fixed, float, shape<101>, float, shape<101>>();
+  check_route<route::fixed, float, shape<5, 37>, float, shape<5, 1>>();
+  check_route<route::fixed, double, shape<3, 4, 19>, std::int16_t, shape<3, 1, 19>>();
+  check_route<route::fixed, std::uint8_t, shape<3, 70>, std::uint8_t, shape<70>>();
+}
+
+TEST_CASE("the rest is planned at run time") {
+  check_route<route::planned, float, shape<700, 3>, float, shape<3>>();
+  check_route<route::planned, float, shape<9, 40>, float, shape<dyn, 1>>(shape<dyn, 1>{9});
+}
+
+TEST_CASE("a static destination takes a smaller result") {
+  const tensor<float, shape<3>> row{1, 4, 9};
+  tensor<float, shape<2, 3>> tiny;
+  tensor<float, shape<100, 3>> large;
+  sc::assign(tiny, sc::sqrt(row));
+  sc::assign(large, sc::sqrt(row));
+  check_values<float>(tiny, {1, 2, 3, 1, 2, 3});
+  CHECK(difference(large, reference::broadcast_to(read(tensor<float, shape<3>>{1, 2, 3}), {100, 3})) == "");
+}
+
+TEST_CASE("static masks are read and written") {
+  generator random(2);
+  tensor<float, shape<5, 3>> tiny;
+  tensor<double, shape<5, 41>> wide;
+  tensor<bool, shape<5, 1>> mask;
+  random.fill(tiny), random.fill(wide), random.fill(mask);
+  const auto scalar = [](double x, bool m) { return (x > 0) != m; };
+  CHECK(difference((tiny > 0) ^ mask, reference::map(scalar, read(tiny), read(mask))) == "");
+  CHECK(difference((wide > 0) ^ mask, reference::map(scalar, read(wide), read(mask))) == "");
+}
+
+TEST_CASE("a static strided destination is written after it is read") {
+  tensor<int, shape<2, 2>> a{{1, 2}, {3, 4}};
+  sc::view(a.data(), shape<2, 2>{}, {1, 2}) = a;
+  check_values<int>(a, {1, 3, 2, 4});
+}
+
+TEST_CASE("empty static shapes evaluate to nothing") {
+  CHECK(sc::eval(tensor<float, shape<0, 3>>() + tensor<float, shape<1, 3>>()).shape() == shape<0, 3>{});
+}
