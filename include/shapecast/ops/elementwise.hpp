@@ -182,8 +182,8 @@ struct call_op {
   static constexpr cost weight = cost::transcendental;
 
   template <class... T>
-  requires((!simd::pack_type<T> && ...) && std::is_invocable_v<const F&, const T&...>) SHAPECAST_INLINE
-      constexpr auto apply(const T&... x) const {
+  requires((!simd::pack_type<T> && ...) && std::is_invocable_v<const F&, const T&...>)
+      SHAPECAST_INLINE constexpr auto apply(const T&... x) const {
     return function(x...);
   }
 

@@ -75,7 +75,7 @@ class dims {
  public:
   static constexpr int static_rank = sizeof...(Axes);
   /// One entry per axis, maybe `dyn`.
-  static constexpr index_t static_extents[] = {Axes::extent..., 1};
+  static constexpr index_t static_extents[sizeof...(Axes) + 1] = {Axes::extent..., 1};
   /// The number of elements, or `dyn`.
   static constexpr index_t static_size = stored > 0 ? dyn
                                                     : (index_t{1} * ... * (Axes::extent == dyn ? 1 : Axes::extent));
@@ -141,7 +141,7 @@ class dims {
   static constexpr const char* const* labels() { return has_names ? labels_ : nullptr; }
 
  private:
-  static constexpr const char* labels_[] = {detail::label<detail::name_of<Axes>>..., nullptr};
+  static constexpr const char* labels_[sizeof...(Axes) + 1] = {detail::label<detail::name_of<Axes>>..., nullptr};
   [[no_unique_address]] detail::stored_extents<stored> extents_;
 };
 

@@ -117,7 +117,8 @@ class tensor : public detail::expression_base<tensor<T, S, Allocator>, S> {
     detail::evaluate(view(), detail::capture_as<T>(e));
   }
   template <expression E, class Why = typename detail::take_check<E, T, S>::why>
-  requires(!detail::assignable_to<E, T, S>) tensor(const E&, Why* = nullptr) = delete;
+  requires(!detail::assignable_to<E, T, S>) tensor(const E&, Why* = nullptr)
+  = delete;
 
   /// Takes the shape and values of an expression. A scalar fills, and keeps the shape.
   template <detail::assignable_to<T, S> E>
