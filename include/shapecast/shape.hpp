@@ -3,6 +3,7 @@
 
 #include "shapecast/core/mistake.hpp"  // first, to keep the include chain in errors short
 
+#include "shapecast/shape/axes.hpp"
 #include "shapecast/shape/broadcast.hpp"
 #include "shapecast/shape/dims.hpp"
 #include "shapecast/shape/hana.hpp"

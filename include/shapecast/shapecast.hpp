@@ -4,3 +4,5 @@
 #include "shapecast/core/mistake.hpp"  // first, to keep the include chain in errors short
 
 #include "shapecast/core.hpp"
+#include "shapecast/nn/norm.hpp"
+#include "shapecast/nn/softmax.hpp"

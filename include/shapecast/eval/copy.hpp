@@ -176,40 +176,56 @@ struct strided {
   index_t stride[max_rank + 1];
 };
 
+/// Plans loops that follow the first array in memory order.
+SHAPECAST_NOINLINE inline void plan_strided(const index_t* extents, int rank, strided* sides, int count, loop_nest& nest) {
+  for (int k = 0; k < count; ++k) sides[k].stride[unit_axis] = 0;
+  plan_loops(extents, rank, sides, count, 0, nest);
+}
+
+template <int Count>
+void plan_strided(const index_t* extents, int rank, strided (&sides)[Count], loop_nest& nest) {
+  plan_strided(extents, rank, sides, Count, nest);
+}
+
+/// Calls `visit` with a stream for each array, once for every plane of the two inner loops.
+template <int Count, class Visit>
+void for_each_plane(const loop_nest& nest, const strided (&sides)[Count], Visit visit) {
+  stream now[Count];
+  for (int k = 0; k < Count; ++k) now[k] = {sides[k].data, sides[k].stride[nest.axis[0]], sides[k].stride[nest.axis[1]]};
+  index_t at[max_rank + 1];
+  for (int loop = 2; loop < nest.depth; ++loop) at[loop] = 0;
+  for (int loop = 0; loop < nest.depth;) {
+    visit(+now);
+    for (loop = 2; loop < nest.depth; ++loop) {
+      const index_t move = ++at[loop] < nest.extent[loop] ? 1 : 1 - nest.extent[loop];
+      for (int k = 0; k < Count; ++k) now[k].data += move * sides[k].stride[nest.axis[loop]];
+      if (move == 1) break;
+      at[loop] = 0;
+    }
+  }
+}
+
 /// Copies an array that is not empty. Either side may have any layout, but they must not overlap.
 SHAPECAST_NOINLINE inline void copy_array(const element_type& type, const index_t* extents, int rank, std::byte* to,
                                           const index_t* to_strides, const std::byte* from,
                                           const index_t* from_strides) {
   strided sides[2];
+  sides[0].data = to;
+  sides[1].data = const_cast<std::byte*>(from);
   for (int axis = 0; axis < rank; ++axis) {
     sides[0].stride[axis] = to_strides[axis];
     sides[1].stride[axis] = from_strides[axis];
   }
-  sides[0].stride[unit_axis] = sides[1].stride[unit_axis] = 0;
   loop_nest nest;
-  plan_loops(extents, rank, sides, 2, 0, nest);
+  plan_strided(extents, rank, sides, nest);
+  // Short rows go with the longest loop, and transposed ones with the loop that is contiguous.
+  const bool is_short = nest.extent[0] < short_row;
   int rows = 1;
   for (int loop = 2; loop < nest.depth; ++loop) {
-    if (nest.extent[0] < short_row ? nest.extent[loop] > nest.extent[rows] : from_strides[nest.axis[loop]] == type.size)
-      rows = loop;
+    if (is_short ? nest.extent[loop] > nest.extent[rows] : from_strides[nest.axis[loop]] == type.size) rows = loop;
   }
   nest.sink(rows, 1);
-
-  stream ends[2];
-  for (int k = 0; k < 2; ++k)
-    ends[k] = {k == 0 ? to : const_cast<std::byte*>(from), sides[k].stride[nest.axis[0]],
-               sides[k].stride[nest.axis[1]]};
-  index_t at[max_rank + 1];
-  for (int loop = 2; loop < nest.depth; ++loop) at[loop] = 0;
-  for (int loop = 0; loop < nest.depth;) {
-    type.copy(ends[0], ends[1], nest.extent[1], nest.extent[0]);
-    for (loop = 2; loop < nest.depth; ++loop) {
-      const index_t move = ++at[loop] < nest.extent[loop] ? 1 : 1 - nest.extent[loop];
-      for (int k = 0; k < 2; ++k) ends[k].data += move * sides[k].stride[nest.axis[loop]];
-      if (move == 1) break;
-      at[loop] = 0;
-    }
-  }
+  for_each_plane(nest, sides, [&](const stream* now) { type.copy(now[0], now[1], nest.extent[1], nest.extent[0]); });
 }
 
 }  // namespace SHAPECAST_ISA

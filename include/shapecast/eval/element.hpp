@@ -69,8 +69,17 @@ SHAPECAST_INLINE constexpr auto child_index(const view_node<S, Child, Repeats>& 
   return index;
 }
 
-template <class S, class Child, bool Repeats>
-SHAPECAST_INLINE constexpr auto element_at(const view_node<S, Child, Repeats>& node, const index_t* end) {
+/// A node each of whose elements is one element of its operand.
+template <class Node>
+concept rearrangement = requires(const Node& node, const index_t* end) { child_index(node, end); };
+
+template <rearrangement Node>
+SHAPECAST_INLINE constexpr auto* address_at(const Node& node, const index_t* end) {
+  return address_at(node.child, child_index(node, end).end());
+}
+
+template <rearrangement Node>
+SHAPECAST_INLINE constexpr auto element_at(const Node& node, const index_t* end) {
   return element_at(node.child, child_index(node, end).end());
 }
 

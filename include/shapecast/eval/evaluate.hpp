@@ -41,7 +41,9 @@ class destination {
       return from.produce(all, out_.data, out_.stride + missing);
     }
     index_t strides[max_rank];
-    const std::byte* result = compute_whole(from, strides + missing);
+    fill_row_major(from.extent, from.rank, from.type.size, strides + missing);
+    std::byte* result = from.type.scratch(from.size());
+    from.write_all(result);
     for (int axis = 0; axis < rank_; ++axis) {
       if (axis < missing || from.extent[axis - missing] == 1) strides[axis] = 0;
     }
@@ -51,15 +53,6 @@ class destination {
   context shared;
 
  private:
-  static std::byte* compute_whole(source& from, index_t* strides) {
-    box all;
-    all.cover(from.extent, from.rank);
-    fill_row_major(from.extent, from.rank, from.type.size, strides);
-    std::byte* result = from.type.scratch(from.size());
-    from.produce(all, result, strides);
-    return result;
-  }
-
   /// Whether an input is the destination itself, element for element: then each is read just before it is written.
   bool is_in_step(const operand& op) const {
     bool same = op.from == nullptr && op.data == out_.data && op.size == out_.size;
@@ -175,10 +168,7 @@ value_of<Node> compute_element(const Node& node, const index_t* index) {
   box wanted;
   wanted.rank = from.rank;
   for (int axis = 0; axis < from.rank; ++axis) wanted.set(axis, index[axis], 1);
-  box fetched;
-  fetched.copy(wanted);
-  from.fetch(fetched);
-  return *reinterpret_cast<const value_of<Node>*>(from.address_of(wanted));
+  return *reinterpret_cast<const value_of<Node>*>(from.fetch_at(wanted));
 }
 
 /// What `node(i...)` returns.

@@ -185,7 +185,7 @@ struct tiny_cursor {
   SHAPECAST_INLINE static auto gather(const T* from, std::integer_sequence<int, L...> /*lanes*/) {
     constexpr int wanted[] = {static_cast<int>(Plan::element_for(At, First + L))...};
     constexpr int elements = static_cast<int>(Plan::layout.operands[At + 1].elements);
-    constexpr int highest = largest({wanted[L]...});
+    constexpr int highest = greatest({wanted[L]...});
     constexpr int window = highest < Abi::lanes ? 0 : highest - Abi::lanes + 1;
     if constexpr (((wanted[L] == highest) && ...)) {
       return simd::splat<Abi>(read_value(from + highest));

@@ -34,7 +34,7 @@ template <class Node>
 inline constexpr int own_weight = 0;
 template <class S, class Op, class... Children>
 inline constexpr int own_weight<map_node<S, Op, Children...>> =
-    largest({static_cast<int>(Op::weight), (keeps_shape<Op, Children...> ? own_weight<Children> : 0)...});
+    greatest({static_cast<int>(Op::weight), (keeps_shape<Op, Children...> ? own_weight<Children> : 0)...});
 
 enum class placement { fused, staged, hoistable };
 

@@ -71,7 +71,7 @@ struct argument {
   Program program;
 };
 
-constexpr int largest(std::initializer_list<int> values) {
+constexpr int greatest(std::initializer_list<int> values) {
   int result = 0;
   for (const int value : values) result = value > result ? value : result;
   return result;
@@ -85,8 +85,8 @@ struct applied<Op, std::index_sequence<I...>, Parts...> : argument<I, Parts>... 
   using value_type = result_of<Op, typename Parts::value_type...>;
   using inputs = decltype((input_types<>{} + ... + typename Parts::inputs{}));
   static constexpr int slots = (0 + ... + Parts::slots);
-  static constexpr int lane_bytes = largest({sizeof(value_type), Parts::lane_bytes...});
-  static constexpr int weight = largest({static_cast<int>(Op::weight), Parts::weight...});
+  static constexpr int lane_bytes = greatest({sizeof(value_type), Parts::lane_bytes...});
+  static constexpr int weight = greatest({static_cast<int>(Op::weight), Parts::weight...});
   static constexpr bool is_product = role_of<Op> == role::multiply || role_of<Op> == role::square;
 
   template <class Abi, int At, class Cursor>
@@ -159,12 +159,19 @@ inline constexpr bool vectorises = simd::packable<value_of<Node>>;
 template <class S, class Op, class... Children>
 inline constexpr bool vectorises<map_node<S, Op, Children...>> = pack_operation<Op, value_of<Children>...>;
 
+/// How many registers of each value are in flight, to hide latency.
+template <class Program>
+inline constexpr int registers_for = Program::slots > 16 ? 2 : 4;
+template <class Program>
+  requires requires { Program::registers; }
+inline constexpr int registers_for<Program> = Program::registers;
+
 /// The packs that a program runs on. Wider than 32 bytes pays only where arithmetic, not memory, sets the pace.
 template <class Program,
           int Bytes = (simd::register_bytes > 32 && Program::weight < static_cast<int>(cost::transcendental)
                            ? 32
                            : simd::register_bytes)>
-using wide_abi = simd::abi<Bytes / Program::lane_bytes, Program::lane_bytes, (Program::slots > 16 ? 2 : 4)>;
+using wide_abi = simd::abi<Bytes / Program::lane_bytes, Program::lane_bytes, registers_for<Program>>;
 
 }  // namespace SHAPECAST_ISA
 }  // namespace shapecast::detail

@@ -46,9 +46,7 @@ class source {
   SHAPECAST_NOINLINE virtual void fetch(box& wanted) {
     if (data != nullptr && held.holds(wanted)) return;
     widen(wanted, indivisible);
-    // Whatever the order of the requests, no element is computed more than a few times.
-    produced_ += wanted.size();
-    if (produced_ / 2 > size() && !too_big_to_keep()) wanted.cover(extent, rank);
+    if (is_repeating(wanted)) wanted.cover(extent, rank);
     load(wanted, buffer_);
   }
 
@@ -57,6 +55,34 @@ class source {
     int none[max_rank];
     for (int& label : none) label = -1;
     for (int i = 0; i < part_count; ++i) parts[i]->follow(shared, none);
+  }
+
+  /// Fetches a box, and returns where it starts.
+  SHAPECAST_NOINLINE std::byte* fetch_at(const box& region) {
+    box wanted;
+    wanted.copy(region);
+    fetch(wanted);
+    return address_of(region);
+  }
+
+  /// Like `produce`, but for any box, and with no work done again.
+  SHAPECAST_NOINLINE void write(const box& region, std::byte* out, const index_t* strides) {
+    bool direct = !is_shared && (data == nullptr || !held.holds(region));
+    for (int axis = 0; axis < rank; ++axis) {
+      direct = direct && (!contains(indivisible, axis) || region.count[axis] == extent[axis]);
+    }
+    if (direct) return produce(region, out, strides);
+    const std::byte* first = fetch_at(region);
+    copy_array(type, region.count, rank, out, strides, first, stride);
+  }
+
+  /// Writes every element, row-major.
+  SHAPECAST_NOINLINE void write_all(std::byte* out) {
+    box all;
+    all.cover(extent, rank);
+    index_t strides[max_rank];
+    fill_row_major(extent, rank, type.size, strides);
+    if (all.size() > 0) write(all, out, strides);
   }
 
   void fetch_all() {
@@ -83,6 +109,7 @@ class source {
   axis_set indivisible = 0;   // axes that `produce` must be given whole
   bool recomputable = false;  // hoisting it is only an optimisation
   bool is_shared = false;     // it is the value of a `let`, which loads it
+  bool keeps_first_part = false;  // it holds tiles of parts[0] in scratch
   const stage* inner = nullptr;
   source* const* parts = nullptr;  // the sources that it reads directly
   int part_count = 0;
@@ -95,6 +122,12 @@ class source {
 
  protected:
   ~source() = default;
+
+  /// Counts a request. Whatever their order, the answer keeps any element from being computed more than a few times.
+  bool is_repeating(const box& wanted) {
+    produced_ += wanted.size();
+    return produced_ / 2 > size() && !too_big_to_keep();
+  }
 
   SHAPECAST_NOINLINE void load(const box& region, tile_buffer& buffer) {
     held.copy(region);

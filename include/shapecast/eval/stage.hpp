@@ -8,6 +8,8 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
+struct reduction;
+
 class stage {
  public:
   /// operands[0] is the output.
@@ -58,13 +60,13 @@ class stage {
       int followed[max_rank];
       for (int own = 0; own < op.from->rank; ++own) {
         const linear_form& form = op.coordinate[own];
-        int moves = form.offset != 0 || contains(op.fetched_whole | op.from->indivisible, own) ? 2 : 0;
+        int steps = form.offset != 0 || contains(op.fetched_whole | op.from->indivisible, own) ? 2 : 0;
         for (int axis = 0; axis < rank; ++axis) {
           if (form.stride[axis] == 0) continue;
-          moves += form.stride[axis] == 1 ? 1 : 2;
+          steps += form.stride[axis] == 1 ? 1 : 2;
           followed[own] = labels[axis];
         }
-        if (moves != 1) followed[own] = -1;
+        if (steps != 1) followed[own] = -1;
       }
       op.from->follow(shared, followed);
     }
@@ -85,6 +87,21 @@ class stage {
     op.from->widen(needed, op.fetched_whole);
   }
 
+  static bool moves(const operand& op, int axis) {
+    bool found = op.from == nullptr && op.stride[axis] != 0;
+    for (int own = 0; op.from != nullptr && own < op.from->rank; ++own) found |= op.coordinate[own].stride[axis] != 0;
+    return found;
+  }
+
+  /// Sets an operand's strides from those of the box that its source holds.
+  void take_strides(operand& op) const {
+    for (int axis = 0; axis < rank; ++axis) {
+      op.stride[axis] = 0;
+      for (int own = 0; own < op.from->rank; ++own) op.stride[axis] += op.coordinate[own].stride[axis] * op.from->stride[own];
+    }
+  }
+
+  const reduction* how = nullptr;  // if it reduces
   const index_t* extent;
   int rank;
   operand* operands;
@@ -101,10 +118,8 @@ class stage {
     // elements, so it is fetched whole on the axes that follow.
     int stretched = -1;
     for (int axis = 0; axis < rank; ++axis) {
-      bool moves = false;
       for (int own = 0; own < from.rank; ++own) {
         if (op.coordinate[own].stride[axis] == 0) continue;
-        moves = true;
         if (stretched >= 0 && !from.too_big_to_keep()) {
           op.fetched_whole |= only(own);
           continue;
@@ -113,7 +128,7 @@ class stage {
         grain[axis] = larger(grain[axis], contains(from.indivisible, own) ? extent[axis] : from.grain[own]);
         if (stretched >= 0) grain[stretched] = larger(grain[stretched], 32);
       }
-      if (!moves && extent[axis] > 1) stretched = axis;
+      if (!moves(op, axis) && extent[axis] > 1) stretched = axis;
     }
   }
 
@@ -123,11 +138,10 @@ class stage {
     needed_box(op, tile, needed);
     from.fetch(needed);
     op.data = from.data;
-    for (int axis = 0; axis < rank; ++axis) op.stride[axis] = 0;
+    take_strides(op);
     for (int own = 0; own < from.rank; ++own) {
       const linear_form& form = op.coordinate[own];
       op.data += (form.offset + dot_product(tile.start, form.stride, rank) - from.held.start[own]) * from.stride[own];
-      for (int axis = 0; axis < rank; ++axis) op.stride[axis] += form.stride[axis] * from.stride[own];
     }
   }
 };

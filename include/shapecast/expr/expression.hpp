@@ -6,6 +6,7 @@
 
 #include "shapecast/core/element.hpp"
 #include "shapecast/core/mistake.hpp"
+#include "shapecast/shape/axes.hpp"
 #include "shapecast/shape/conform.hpp"
 
 namespace shapecast {
@@ -74,11 +75,6 @@ constexpr auto item_check() {
 
 template <class S, int Count>
 concept indexable_by = S::static_rank == Count || (!ranked_shape<S> && Count <= max_rank);
-
-template <class S, class Name>
-inline constexpr int position_in = -1;
-template <class... Axes, class Name>
-inline constexpr int position_in<dims<Axes...>, Name> = name_position<Name, Axes...>;
 
 template <class Node>
 class node_iterator;

@@ -24,7 +24,8 @@ inline constexpr bool is_scalar_node = false;
 template <class T>
 inline constexpr bool is_scalar_node<scalar_node<T>> = true;
 
-/// A named tensor, by reference. Its shape is noted, so that a resize is caught.
+/// A named tensor, by reference. Its shape is noted, so that a resize is caught. Tensor is const unless the node that
+/// holds it can be assigned to.
 template <class Tensor>
 class borrowed : public shaped_node<borrowed<Tensor>, shape_of<Tensor>> {
  public:
@@ -32,10 +33,10 @@ class borrowed : public shaped_node<borrowed<Tensor>, shape_of<Tensor>> {
   static constexpr bool is_contiguous = true;
   static constexpr node_traits traits{};
 
-  SHAPECAST_INLINE constexpr explicit borrowed(const Tensor& tensor)
+  SHAPECAST_INLINE constexpr explicit borrowed(Tensor& tensor)
       : borrowed::shaped_node(tensor.shape()), tensor_(&tensor) {}
 
-  SHAPECAST_INLINE constexpr const value_type* data() const {
+  SHAPECAST_INLINE constexpr auto* data() const {
     if (!(tensor_->shape() == this->shape())) fail_resized();
     return tensor_->data();
   }
@@ -46,7 +47,7 @@ class borrowed : public shaped_node<borrowed<Tensor>, shape_of<Tensor>> {
                       shape_text(shown(tensor_->shape())), " while an expression borrowed it");
   }
 
-  const Tensor* tensor_;
+  Tensor* tensor_;
 };
 
 /// A temporary tensor, moved in. Copies of the leaf share one that lives on the heap.
@@ -96,10 +97,12 @@ SHAPECAST_INLINE constexpr decltype(auto) capture(E&& operand) {
   using plain = std::remove_cvref_t<E>;
   if constexpr (!expression<E>) {
     return scalar_node<plain>(SHAPECAST_FWD(operand));
+  } else if constexpr (requires { typename plain::wrapped; }) {
+    return typename plain::wrapped(operand.node);
   } else if constexpr (!owning<E>) {
     return SHAPECAST_FWD(operand);
   } else if constexpr (std::is_lvalue_reference_v<E>) {
-    return borrowed<plain>(operand);
+    return borrowed<const plain>(operand);
   } else {
     return owned<plain>(SHAPECAST_FWD(operand));
   }

@@ -38,20 +38,19 @@ concept has_layout = has_strides<Operand> && requires(const Operand& operand) {
   operand.size;
 };
 
-/// Chooses the blocks, and may move the loop along which a transposed operand is contiguous next to the row.
-template <has_layout Operand>
-constexpr blocking plan_blocks(loop_nest& nest, const Operand* operands, int count, int lanes) {
-  const bool small_blocks = nest.depth > 2 && nest.extent[0] * nest.extent[1] < 8 * short_row;
-  if ((nest.extent[0] < larger(short_row, lanes) && nest.extent[1] > 1) || small_blocks) {
-    int fold = 1;
-    index_t inner = 1;
-    for (; fold < nest.depth && inner * nest.extent[fold - 1] < block_elements / 8; ++fold)
-      inner *= nest.extent[fold - 1];
-    // Whole groups of packs leave the kernel no remainder.
-    const index_t chunk = block_elements / inner;
-    return {fold, smaller(chunk >= 32 ? chunk / 32 * 32 : chunk, nest.extent[fold - 1]), 1};
-  }
+/// Rows made of several short loops.
+constexpr blocking plan_fold(const loop_nest& nest) {
+  int fold = 1;
+  index_t inner = 1;
+  while (fold < nest.depth && inner * nest.extent[fold - 1] < block_elements / 8) inner *= nest.extent[fold++ - 1];
+  // Whole groups of packs leave the kernel no remainder.
+  const index_t chunk = block_elements / inner;
+  return {fold, smaller(chunk >= 32 ? chunk / 32 * 32 : chunk, nest.extent[fold - 1]), 1};
+}
 
+/// Rows made of the inner loop. It may move the loop along which a transposed operand is contiguous next to that.
+template <has_layout Operand>
+constexpr blocking plan_rows(loop_nest& nest, const Operand* operands, int count) {
   bool packs = false;
   for (int k = 0; k < count; ++k) {
     if (movement_of(operands[k].stride, operands[k].size, nest, 1) != movement::packed) continue;
@@ -65,6 +64,13 @@ constexpr blocking plan_blocks(loop_nest& nest, const Operand* operands, int cou
   if (!packs) return {1, nest.extent[0], nest.extent[1]};
   const index_t columns = smaller(nest.extent[0], block_elements);
   return {1, columns, smaller(nest.extent[1], block_elements / columns)};
+}
+
+template <has_layout Operand>
+constexpr blocking plan_blocks(loop_nest& nest, const Operand* operands, int count, int lanes) {
+  const bool short_rows = nest.extent[0] < larger(short_row, lanes) && nest.extent[1] > 1;
+  const bool small_planes = nest.depth > 2 && nest.extent[0] * nest.extent[1] < 8 * short_row;
+  return short_rows || small_planes ? plan_fold(nest) : plan_rows(nest, operands, count);
 }
 
 }  // namespace shapecast::detail

@@ -57,10 +57,15 @@ template <index_t, index_t> struct cannot_split_extent_evenly;
 template <index_t> struct negative_argument;
 template <int, class> struct needs_rank_at_least;
 template <class...> struct cannot_join;
+struct more_than_one_inferred_extent;
+template <index_t, index_t, class> struct k_exceeds_extent;
 
 // Reductions and products.
 template <class> struct cannot_reduce_nothing_without_identity;
 template <class...> struct cannot_sum_to;
+struct axes_given_in_two_ways;
+struct only_var_and_stddev_take_ddof;
+template <int> struct needs_one_axis_or_all_but_got;
 template <class...> struct cannot_multiply_matrices;
 
 // Element types and memory.

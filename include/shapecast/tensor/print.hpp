@@ -196,7 +196,7 @@ std::string format_expression(const E& e) {
   do {
     for (int axis = 0; axis < e.rank(); ++axis)
       index[axis] = place[axis] + (place[axis] < print_edge ? 0 : extents[axis] - shown[axis]);
-    values.push_back(read_element(e, index, e.rank()));
+    values.push_back(read_element(capture(e), index, e.rank()));
   } while (advance(place, shown.data(), e.rank()));
 
   const auto texts = format_elements(values, e.rank() == 0);

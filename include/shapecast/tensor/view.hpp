@@ -195,7 +195,7 @@ namespace detail {
 template <class Node>
 std::shared_ptr<value_of<Node>[]> evaluated_copy(const Node& node) {
   std::shared_ptr<value_of<Node>[]> values(new value_of<Node>[static_cast<std::size_t>(node.size())]);
-  evaluate(tensor_view(values.get(), node.shape()), node);
+  evaluate(tensor_view(values.get(), node.shape()), capture(node));
   return values;
 }
 

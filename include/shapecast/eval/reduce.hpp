@@ -1,0 +1,230 @@
+// A reduction as a source. It streams its operand, and keeps only a tile of totals.
+#pragma once
+
+#include "shapecast/eval/element.hpp"
+#include "shapecast/eval/lower.hpp"
+#include "shapecast/eval/reduce_sweep.hpp"
+#include "shapecast/expr/reduce.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+class reduce_source final : public source {
+ public:
+  using finish_function = void(const void* reducer, stream out, stream totals, index_t rows, index_t length,
+                               index_t span);
+
+  SHAPECAST_NOINLINE reduce_source(const element_type& element, const index_t* extents, int given_rank,
+                                   const index_t* operand_extents, int operand_rank, axis_set reduced,
+                                   const element_type& total, int slots)
+      : source("reduce", element, extents, given_rank),
+        work(space_, operand_rank, scratch_array<operand>(slots + 1), slots + 1) {
+    how.axes = reduced;
+    for (int axis = 0, own = 0; axis < operand_rank; ++axis) {
+      space_[axis] = operand_extents[axis];
+      span_ *= contains(reduced, axis) ? space_[axis] : 1;
+      own_axis_[axis] = contains(reduced, axis) ? no_axis : own;
+      own += rank == operand_rank || !contains(reduced, axis) ? 1 : 0;
+    }
+    work.operands[0].reset(total, nullptr);
+    work.how = &how;
+    inner = &work;
+  }
+
+  /// Call it once the inputs are bound and `how` is filled in.
+  SHAPECAST_NOINLINE void finish(const void* reducer, finish_function* finish_rows, const void* identity) {
+    reducer_ = reducer;
+    finish_ = finish_rows;
+    identity_ = static_cast<const std::byte*>(identity);
+    work.lanes = how.across.lanes;
+    work.schedule();
+    if (how.table != nullptr) find_table();
+    for (int axis = 0; axis < work.rank; ++axis) {
+      if (own_axis_[axis] != no_axis)
+        grain[own_axis_[axis]] = larger(work.grain[axis], axis == work.rank - 1 ? 256 : 1);
+    }
+  }
+
+  void produce(const box& region, std::byte* out, const index_t* strides) override {
+    const element_type& total = *work.operands[0].type;
+    tile_walk walk(region, grain, tile_elements / 4);
+    do {
+      const box& tile = walk.tile;
+      strided sides[2];
+      sides[0].data = out + region.offset_of(tile, strides);
+      sides[1].data = totals_.reserve(total, tile.size());
+      for (int axis = 0; axis < rank; ++axis) sides[0].stride[axis] = strides[axis];
+      fill_row_major(tile.count, rank, total.size, sides[1].stride);
+      total.copy({sides[1].data, total.size, 0}, {const_cast<std::byte*>(identity_), 0, 0}, 1, tile.size());
+      if (span_ > 0) accumulate(tile, sides[1]);
+      loop_nest nest;
+      plan_strided(tile.count, rank, sides, nest);
+      for_each_plane(nest, sides, [&](const stream* now) {
+        finish_(reducer_, now[0], now[1], nest.extent[1], nest.extent[0], span_);
+      });
+    } while (walk.next());
+  }
+
+  void follow(const source& shared, axis_labels labels) override {
+    int followed[max_rank];
+    for (int axis = 0; axis < work.rank; ++axis)
+      followed[axis] = own_axis_[axis] == no_axis ? no_axis : labels[own_axis_[axis]];
+    work.follow(shared, followed);
+  }
+
+  stage work;
+  reduction how{};
+
+ private:
+  void accumulate(const box& tile, const strided& totals) {
+    box read;
+    read.cover(space_, work.rank);
+    index_t strides[max_rank];
+    for (int axis = 0; axis < work.rank; ++axis) {
+      const int own = own_axis_[axis];
+      if (own != no_axis) read.set(axis, tile.start[own], tile.count[own]);
+      strides[axis] = own == no_axis ? 0 : totals.stride[own];
+    }
+    work.for_each_tile(read, totals.data, strides, [&](const index_t* extents) {
+      const bool is_table =
+          how.depth_axis != no_axis && extents[how.row_axis] > 1 && 2 * extents[how.column_axis] >= how.table_width;
+      (is_table ? sweep_tables : sweep_reduction)(how, extents, work.rank, work.operands, work.count);
+    });
+  }
+
+  /// Looks for a kept axis that only the column inputs move along, and one that only the others do.
+  void find_table() {
+    int rows = no_axis;
+    int columns = no_axis;
+    int depth = no_axis;
+    for (int axis = 0; axis < work.rank; ++axis) {
+      bool moves[2] = {};
+      for (int k = 2; k < work.count; ++k)
+        moves[contains(how.column_inputs, k - 2) ? 1 : 0] |= work.moves(work.operands[k], axis);
+      int& longest = contains(how.axes, axis) ? depth : moves[0] ? rows : columns;
+      if ((contains(how.axes, axis) || moves[0] != moves[1]) && (longest == no_axis || space_[axis] >= space_[longest]))
+        longest = axis;
+    }
+    if (rows == no_axis || columns == no_axis || depth == no_axis) return;
+    how.row_axis = rows;
+    how.column_axis = columns;
+    how.depth_axis = depth;
+    work.grain[rows] = larger(work.grain[rows], 32 * table_rows);
+    work.grain[columns] = larger(work.grain[columns], 128);
+    work.grain[depth] = larger(work.grain[depth], 1024);
+  }
+
+  index_t space_[max_rank];  // the operand's extents
+  int own_axis_[max_rank];   // the result's axis for each of the operand's
+  index_t span_ = 1;
+  const void* reducer_ = nullptr;
+  finish_function* finish_ = nullptr;
+  const std::byte* identity_ = nullptr;
+  tile_buffer totals_;
+};
+
+template <class Reducer, class T, class A, class Total>
+void finish_rows(const void* erased, stream out, stream totals, index_t rows, index_t length, index_t span) {
+  const Reducer reducer = *static_cast<const Reducer*>(erased);
+  for (index_t row = 0; row < rows; ++row) {
+    index_t i = 0;
+    if constexpr (simd::packable<T>) {
+      // Compilers vectorise a loop of fixed length, even at -O2.
+      constexpr index_t group = 16;
+      for (; out.step == sizeof(T) && totals.step == sizeof(Total) && i + group <= length; i += group) {
+        T results[group];
+        for (index_t k = 0; k < group; ++k) results[k] = reducer.template finish<A>(totals.at<Total>(row)[i + k], span);
+        __builtin_memcpy(out.at<void>(row, i), results, sizeof results);
+      }
+    }
+    for (; i < length; ++i) write_value(out.at<T>(row, i), reducer.template finish<A>(*totals.at<Total>(row, i), span));
+  }
+}
+
+/// A reducer says that `step` and `merge` also take packs with `static constexpr bool vectorized = true`.
+template <class Reducer, class A>
+concept reduces_packs = simd::packable<A> && requires {
+  requires Reducer::vectorized;
+};
+
+template <class Reducer, class A>
+const void* scratch_identity() {
+  std::byte* place = element_type_of<A>.scratch(1);
+  write_value(reinterpret_cast<A*>(place), Reducer::template identity<A>());
+  return place;
+}
+
+template <class S, class Reducer, class Chosen, index_t Span, class Child>
+source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, context& shared) {
+  using node_type = reduce_node<S, Reducer, Chosen, Span, Child>;
+  using A = value_of<Child>;
+  using Total = typename node_type::total;
+  constexpr bool vector = reduces_packs<Reducer, A>;
+  using where = site<shape_of<Child>::static_size, true, vector>;
+  using operand_program = program_of<where, Child>;
+  using program = applied_to<step_op<Reducer>, input<A>, operand_program>;
+
+  auto& made = *scratch_new<reduce_source>(element_type_of<value_of<node_type>>, extents_of(node.shape()).data(),
+                                           node.rank(), extents_of(node.child.shape()).data(), node.child.rank(),
+                                           node.chosen.set, element_type_of<Total>, program::slots);
+  reduction& how = made.how;
+  how.identity = static_cast<const std::byte*>(scratch_identity<Reducer, A>());
+  binder to{shared, made.work.operands + 1, node.child.rank(), node.child.size()};
+  to.add_memory(element_type_of<A>, how.identity, nullptr, nullptr, 0);
+  how.across = map_kernel<vector>(*scratch_new<program>(program{{}, {lower<where>(node.child, to)}, {}}));
+  how.merge = merge_rows<Reducer, Total, A, vector>;
+  how.run_limit = run_limit<A, Total>;
+  if constexpr (vector) {
+    how.along = reduce_packs<Reducer, Total, program>;
+    // Dear formulas are bound by arithmetic anyway.
+    constexpr axis_set columns = column_inputs<operand_program>::set;
+    if constexpr (columns != 0 && program::slots <= 7 && (rank_bound<shape_of<Child>> >= 3) &&
+                  program::weight < static_cast<int>(cost::transcendental)) {
+      how.table = reduce_table<Reducer, columns, program>;
+      how.column_inputs = columns;
+      how.table_width = table_packs * simd::register_bytes / program::lane_bytes;
+      how.run_limit = smaller(how.run_limit, 256);
+    }
+  } else {
+    how.along = reduce_scalars<Reducer, Total, program>;
+  }
+  made.finish(std::addressof(node.reducer), finish_rows<Reducer, value_of<node_type>, A, Total>,
+              scratch_identity<Reducer, Total>());
+  return made;
+}
+
+/// Calls `visit(position, element)` for each of the Span elements that make the result at an index.
+template <index_t Span, class Node, class Visit>
+SHAPECAST_INLINE constexpr void for_each_reduced(const Node& node, axis_set reduced, const index_t* end, Visit visit) {
+  const auto& extents = node.child.shape().extents();
+#pragma GCC unroll 16
+  for (index_t position = 0; position < Span; ++position) {
+    auto index = extents;
+    index_t rest = position;
+    const index_t* own = end;
+#pragma GCC unroll 8
+    for (int axis = extents.size() - 1; axis >= 0; --axis) {
+      if (node.rank() == extents.size() || !contains(reduced, axis)) index[axis] = *--own;
+      if (!contains(reduced, axis)) continue;
+      index[axis] = rest % extents[axis];
+      rest /= extents[axis];
+    }
+    visit(position, element_at(node.child, index.end()));
+  }
+}
+
+template <class S, class Reducer, class Chosen, index_t Span, class Child>
+SHAPECAST_INLINE constexpr auto element_at(const reduce_node<S, Reducer, Chosen, Span, Child>& node,
+                                           const index_t* end) {
+  using A = value_of<Child>;
+  using Total = typename reduce_node<S, Reducer, Chosen, Span, Child>::total;
+  using running = std::conditional_t<(Span <= run_limit<A, Total>), A, Total>;
+  running so_far = Reducer::template identity<running>();
+  for_each_reduced<Span>(node, Chosen::set, end, [&](index_t /*position*/, const A& x) SHAPECAST_LAMBDA_INLINE {
+    so_far = Reducer::step(so_far, static_cast<running>(x));
+  });
+  return node.reducer.template finish<A>(static_cast<Total>(so_far), Span);
+}
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

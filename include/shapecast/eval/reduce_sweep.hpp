@@ -1,0 +1,199 @@
+// Runs a reduction over arrays in memory. operands[0] is the totals, with stride 0 on reduced axes, and operands[1]
+// is the accumulator.
+#pragma once
+
+#include "shapecast/eval/reduce_kernel.hpp"
+#include "shapecast/eval/sweep.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+struct reduction {
+  kernel across;           // adds rows to a row of accumulators
+  kernel_function* along;  // reduces each row
+  void (*merge)(stream totals, stream partials, index_t rows, index_t length);
+  const std::byte* identity;
+  index_t run_limit;
+  axis_set axes;
+
+  // For a table, whose rows and columns come from different operands.
+  kernel_function* table = nullptr;
+  axis_set column_inputs = 0;
+  index_t table_width = 0;
+  int row_axis = -1;
+  int column_axis = -1;
+  int depth_axis = -1;
+};
+
+/// A row of accumulators, which joins the totals when it has taken enough, or when the totals change.
+class partial_row {
+ public:
+  partial_row(const reduction& how, const loop_nest& nest, int fold, const operand* operands, index_t capacity)
+      : how_(how), nest_(nest), fold_(fold), operands_(operands), data_(operands[1].type->scratch(capacity)) {}
+
+  SHAPECAST_NOINLINE std::byte* accept(const block_walk& walk) {
+    std::byte* totals = walk.corner(operands_[0]);
+    if (totals != totals_ || walk.length > length_ || taken_ + walk.rows > how_.run_limit) {
+      flush();
+      totals_ = totals;
+      length_ = walk.length;
+      for (int loop = 0; loop < fold_; ++loop) extent_[fold_ - 1 - loop] = walk.extent[loop];
+      operands_[1].type->copy({data_, operands_[1].size, 0}, {const_cast<std::byte*>(how_.identity), 0, 0}, 1, length_);
+    }
+    taken_ += walk.rows;
+    return data_;
+  }
+
+  SHAPECAST_NOINLINE void flush() {
+    if (taken_ == 0) return;
+    taken_ = 0;
+    strided sides[2];
+    sides[0].data = data_;
+    sides[1].data = totals_;
+    fill_row_major(extent_, fold_, operands_[1].size, sides[0].stride);
+    for (int loop = 0; loop < fold_; ++loop) sides[1].stride[fold_ - 1 - loop] = operands_[0].stride[nest_.axis[loop]];
+    loop_nest nest;
+    plan_strided(extent_, fold_, sides, nest);
+    for_each_plane(nest, sides, [&](const stream* now) { how_.merge(now[1], now[0], nest.extent[1], nest.extent[0]); });
+  }
+
+ private:
+  const reduction& how_;
+  const loop_nest& nest_;
+  int fold_;
+  const operand* operands_;
+  std::byte* data_;
+  std::byte* totals_ = nullptr;
+  index_t length_ = 0;
+  index_t taken_ = 0;
+  index_t extent_[max_rank];
+};
+
+/// Plans the loops in the order of the input that has the most elements. Returns whether the inner one is reduced.
+SHAPECAST_NOINLINE inline bool plan_reduction(int lanes, const index_t* extents, int rank, const operand* operands,
+                                              int count, loop_nest& nest) {
+  int guide = 0;
+  index_t most = 0;
+  for (int k = 2; k < count; ++k) {
+    index_t elements = 1;
+    for (int axis = 0; axis < rank; ++axis) elements *= operands[k].stride[axis] != 0 ? extents[axis] : 1;
+    if (elements > most) guide = k;
+    most = larger(most, elements);
+  }
+  plan_loops(extents, rank, operands, count, guide, nest);
+  const auto is_reduced = [&](int loop) { return operands[0].stride[nest.axis[loop]] == 0; };
+  if (!is_reduced(0)) return false;
+  if (lanes == 1 || nest.extent[0] >= larger(lanes, short_row / 2)) return true;
+  // Rows too short to fill a pack are turned on their side.
+  if (!is_reduced(1)) nest.sink(1, 0);
+  return false;
+}
+
+SHAPECAST_NOINLINE inline void sweep_reduction(const reduction& how, const index_t* extents, int rank,
+                                               operand* operands, int count) {
+  const scratch_scope scope;
+  const int lanes = how.across.lanes;
+  const int first_packed = lanes == 1 ? count : 2;
+  loop_nest nest;
+  if (plan_reduction(lanes, extents, rank, operands, count, nest)) {
+    // No cut may be shorter than a pack.
+    blocking blocks =
+        lanes == 1 ? blocking{1, nest.extent[0], nest.extent[1]} : plan_rows(nest, operands + 2, count - 2);
+    while (nest.extent[0] % blocks.columns != 0 && nest.extent[0] % blocks.columns < lanes) ++blocks.columns;
+    block_walk walk(nest, blocks, operands, count, first_packed);
+    do {
+      how.along(how.across.program, operands, walk.rows, walk.length);
+    } while (walk.next());
+    return;
+  }
+
+  blocking blocks = lanes > 1 && nest.extent[0] < larger(short_row, lanes)
+                        ? plan_fold(nest)
+                        : blocking{1, smaller(nest.extent[0], block_elements), 1};
+  for (int loop = blocks.fold; loop < nest.depth; ++loop) {
+    if (operands[0].stride[nest.axis[loop]] != 0) continue;
+    nest.sink(loop, blocks.fold);
+    blocks.rows = smaller(nest.extent[blocks.fold], how.run_limit);
+    break;
+  }
+  const index_t length = product(nest.extent, blocks.fold - 1) * blocks.columns;
+  for (int k = first_packed; k < count; ++k) {
+    if (movement_of(operands[k].stride, operands[k].size, nest, blocks.fold) == movement::packed)
+      blocks.rows = smaller(blocks.rows, larger(16, block_elements / length));
+  }
+  partial_row partials(how, nest, blocks.fold, operands, length);
+  block_walk walk(nest, blocks, operands, count, first_packed);
+  do {
+    operands[0].now = operands[1].now = {partials.accept(walk), operands[1].size, 0};
+    run_block(how.across, operands, count, walk.rows, walk.length);
+  } while (walk.next());
+  partials.flush();
+}
+
+/// One table. `corner` is where each operand starts.
+SHAPECAST_NOINLINE inline void sweep_table(const reduction& how, const index_t* extents, operand* operands, int count,
+                                           std::byte* const* corner) {
+  const index_t rows = extents[how.row_axis];
+  const index_t columns = extents[how.column_axis];
+  const index_t depth = extents[how.depth_axis];
+  const index_t width = how.table_width;
+  const stream totals{corner[0], operands[0].stride[how.column_axis], operands[0].stride[how.row_axis]};
+  const stream partials{operands[1].buffer, operands[1].size, width * operands[1].size};
+  operands[1].now = partials;
+  for (index_t first = 0; first < depth; first += how.run_limit) {
+    const index_t steps = smaller(how.run_limit, depth - first);
+    for (index_t column = 0; column < columns; column += width) {
+      const index_t valid = smaller(width, columns - column);
+      for (int k = 2; k < count; ++k) {
+        operand& op = operands[k];
+        const index_t along = op.stride[how.depth_axis];
+        std::byte* from = corner[k] + first * along;
+        if (contains(how.column_inputs, k - 2)) {
+          const index_t across = op.stride[how.column_axis];
+          op.now = {op.buffer, op.size, width * op.size};
+          if (valid < width) op.type->copy(op.now, {from, 0, along}, steps, width);
+          op.type->copy(op.now, {from + column * across, across, along}, steps, valid);
+        } else if (along == op.size) {
+          op.now = {from, op.size, op.stride[how.row_axis]};
+        } else {
+          op.now = {op.buffer, op.size, op.stride[how.row_axis] == 0 ? 0 : steps * op.size};
+          if (column == 0)
+            op.type->copy(op.now, {from, along, op.stride[how.row_axis]}, op.now.row_step == 0 ? 1 : rows, steps);
+        }
+      }
+      for (index_t row = 0; row < rows; row += table_rows) {
+        const index_t height = smaller(table_rows, rows - row);
+        how.table(how.across.program, operands, height, steps);
+        how.merge({totals.at<std::byte>(row, column), totals.step, totals.row_step}, partials, height, valid);
+        for (int k = 2; k < count; ++k)
+          operands[k].now.data += contains(how.column_inputs, k - 2) ? 0 : height * operands[k].now.row_step;
+      }
+    }
+  }
+}
+
+/// Tiles in registers and cache as a matrix product does.
+SHAPECAST_NOINLINE inline void sweep_tables(const reduction& how, const index_t* extents, int rank, operand* operands,
+                                            int count) {
+  const scratch_scope scope;
+  const index_t steps = smaller(how.run_limit, extents[how.depth_axis]);
+  operands[1].buffer = operands[1].type->scratch(table_rows * how.table_width);
+  for (int k = 2; k < count; ++k) {
+    operand& op = operands[k];
+    const bool is_column = contains(how.column_inputs, k - 2);
+    if (is_column || op.stride[how.depth_axis] != op.size)
+      op.buffer = op.type->scratch(steps * (is_column ? how.table_width : extents[how.row_axis]));
+  }
+  index_t outer[max_rank];
+  index_t index[max_rank] = {};
+  for (int axis = 0; axis < rank; ++axis)
+    outer[axis] = axis == how.row_axis || axis == how.column_axis || axis == how.depth_axis ? 1 : extents[axis];
+  auto** corner = scratch_array<std::byte*>(count);
+  do {
+    for (int k = 0; k < count; ++k) corner[k] = operands[k].data + dot_product(index, operands[k].stride, rank);
+    sweep_table(how, extents, operands, count, corner);
+  } while (advance(index, outer, rank));
+}
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

@@ -1,0 +1,249 @@
+// Keeps the best k elements of each lane while an operand streams past: top_k, argmin and argmax.
+#pragma once
+
+#include <algorithm>
+
+#include "shapecast/eval/reduce.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+/// An order on values, from the best. NanFirst: NaN is better than any number, and otherwise worse.
+template <bool Descending, bool NanFirst>
+struct value_order {
+  template <class T>
+  SHAPECAST_INLINE static constexpr bool before(const T& a, const T& b) {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (a != a || b != b) return NanFirst ? b == b : a == a;
+    }
+    return Descending ? b < a : a < b;
+  }
+
+  /// False only in the lanes where `a` is certainly not before `b`.
+  template <class V>
+  SHAPECAST_INLINE static auto may_be_before(const V& a, const V& b) {
+    return simd::bit_not(Descending ? simd::le(a, b) : simd::le(b, a));
+  }
+};
+
+/// The running selections of one tile of lanes. Each is a heap with its worst entry on top.
+template <class T, class Order>
+class selection {
+ public:
+  explicit selection(index_t k) : k_(k) {}
+
+  /// Selects along `axis` for a tile, which covers that axis. Lanes are then numbered in row-major order.
+  void run(source& from, const box& tile, int axis) {
+    index_t lanes[max_rank];
+    for (int own = 0; own < tile.rank; ++own) lanes[own] = own == axis ? 1 : tile.count[own];
+    const index_t count = product(lanes, tile.rank);
+    heaps_ = reinterpret_cast<entry*>(entries_.reserve(element_type_of<entry>, count * k_));
+    worst_ = reinterpret_cast<T*>(worsts_.reserve(element_type_of<T>, count));
+
+    strided sides[2];
+    fill_row_major(lanes, tile.rank, sizeof(T), sides[1].stride);
+    sides[1].data = reinterpret_cast<std::byte*>(worst_);
+    const index_t chunk = from.data != nullptr && from.held.holds(tile)
+                              ? tile.count[axis]
+                              : larger(from.grain[axis], 4 * tile_elements / count);
+    box piece;
+    piece.copy(tile);
+    for (index_t first = 0; first < tile.count[axis]; first += chunk) {
+      piece.set(axis, first, smaller(chunk, tile.count[axis] - first));
+      sides[0].data = from.fetch_at(piece);
+      for (int own = 0; own < tile.rank; ++own) sides[0].stride[own] = from.stride[own];
+      loop_nest nest;
+      plan_strided(lanes, tile.rank, sides, nest);
+      for_each_plane(nest, sides, [&](const stream* now) {
+        for (index_t row = 0; row < nest.extent[1]; ++row) {
+          take({now[0].at<std::byte>(row), from.stride[axis], now[0].step}, now[1].at<T>(row) - worst_,
+               now[1].step / index_t{sizeof(T)}, nest.extent[0], first, piece.count[axis]);
+        }
+      });
+    }
+    for (index_t lane = 0; k_ > 1 && lane < count; ++lane)
+      std::sort_heap(heaps_ + lane * k_, heaps_ + (lane + 1) * k_, better);
+  }
+
+  /// Writes the values or the positions of the tile last run, where each lane has k entries.
+  void write(bool positions, const box& tile, int axis, std::byte* out, const index_t* strides) const {
+    index_t counts[max_rank];
+    index_t steps[max_rank];
+    for (int own = 0; own < tile.rank; ++own) counts[own] = own == axis ? 1 : tile.count[own];
+    fill_row_major(counts, tile.rank, k_ * index_t{sizeof(entry)}, steps);
+    counts[axis] = k_;
+    steps[axis] = sizeof(entry);
+    const void* first = positions ? static_cast<const void*>(&heaps_->position) : std::addressof(heaps_->value);
+    copy_array(positions ? element_type_of<std::int64_t> : element_type_of<T>, counts, tile.rank, out, strides,
+               static_cast<const std::byte*>(first), steps);
+  }
+
+ private:
+  struct entry {
+    T value;
+    std::int64_t position;
+  };
+  static constexpr auto better = [](const entry& a, const entry& b) {
+    return Order::before(a.value, b.value) || (!Order::before(b.value, a.value) && a.position < b.position);
+  };
+
+  SHAPECAST_INLINE void offer(index_t lane, const T& value, index_t position) {
+    if (position >= k_ && !Order::before(value, worst_[lane])) return;
+    entry* heap = heaps_ + lane * k_;
+    k_ == 1 ? void(*heap = {value, position}) : insert(heap, {value, position});
+    worst_[lane] = heap->value;
+  }
+
+  SHAPECAST_NOINLINE void insert(entry* heap, const entry& fresh) const {
+    const index_t size = smaller(fresh.position + 1, k_);
+    if (fresh.position >= k_) std::pop_heap(heap, heap + size, better);
+    heap[size - 1] = fresh;
+    std::push_heap(heap, heap + size, better);
+  }
+
+  /// Each row of `in` is a lane. A vector comparison with the worst so far rules out most elements.
+  void take(stream in, index_t first_lane, index_t lane_step, index_t lanes, index_t first, index_t length) {
+    const auto offer_all = [&](index_t lane, index_t lane_end, index_t i, index_t end) SHAPECAST_LAMBDA_INLINE {
+      for (; lane < lane_end; ++lane) {
+        for (index_t at = i; at < end; ++at)
+          offer(first_lane + lane * lane_step, read_value(in.at<const T>(lane, at)), first + at);
+      }
+    };
+    index_t lane = 0;
+    if constexpr (simd::packable<T>) {
+      using abi = simd::abi<simd::register_bytes / int{sizeof(T)}, sizeof(T), 2>;
+      const index_t filling = smaller(length, larger(k_ - first, 0));
+      if (in.step == sizeof(T)) {
+        for (; lane < lanes; ++lane) {
+          index_t i = filling;
+          offer_all(lane, lane + 1, 0, i);
+          for (; i + abi::size <= length; i += abi::size) {
+            const auto worst = simd::splat<abi>(worst_[first_lane + lane * lane_step]);
+            if (simd::any(Order::may_be_before(simd::load<abi>(in.at<const T>(lane, i)), worst)))
+              offer_all(lane, lane + 1, i, i + abi::size);
+          }
+          offer_all(lane, lane + 1, i, length);
+        }
+      } else if (in.row_step == sizeof(T) && lane_step == 1) {
+        const index_t packed = lanes / abi::size * abi::size;
+        for (index_t i = 0; i < length; ++i) {
+          for (lane = 0; lane < packed; lane += abi::size) {
+            if (i < filling || simd::any(Order::may_be_before(simd::load<abi>(in.at<const T>(lane, i)),
+                                                              simd::load<abi>(worst_ + first_lane + lane)))) {
+              offer_all(lane, lane + abi::size, i, i + 1);
+            }
+          }
+        }
+      }
+    }
+    offer_all(lane, lanes, 0, length);
+  }
+
+  index_t k_;
+  entry* heaps_ = nullptr;
+  T* worst_ = nullptr;
+  tile_buffer entries_;
+  tile_buffer worsts_;
+};
+
+/// Visits the tiles of lanes in a region, whose extent on `axis` is ignored. Each tile covers that axis.
+template <class Visit>
+void for_each_lane_tile(const source& from, const box& region, int axis, index_t budget, Visit visit) {
+  box lanes;
+  lanes.copy(region);
+  lanes.set(axis, 0, 1);
+  index_t grain[max_rank];
+  for (int own = 0; own < from.rank; ++own) grain[own] = larger(from.grain[own], own == from.rank - 1 ? 64 : 1);
+  tile_walk walk(lanes, grain, larger(budget, 1));
+  do {
+    box tile;
+    tile.copy(walk.tile);
+    tile.count[axis] = from.extent[axis];
+    visit(tile, lanes);
+  } while (walk.next());
+}
+
+/// How many lanes make a tile, if a chunk of each is in cache at once.
+inline index_t lanes_per_tile(const source& from, int axis, index_t k) {
+  return tile_elements / larger(k, axis == from.rank - 1 ? from.extent[axis] : 16);
+}
+
+template <class T, class Order>
+class search_source final : public source {
+ public:
+  search_source(source& child, int axis, const index_t* extents, int given_rank)
+      : source("search", element_type_of<std::int64_t>, extents, given_rank), child_(&child), axis_(axis) {
+    parts = &child_;
+    part_count = 1;
+    keeps_first_part = true;
+    for (int own = 0; own < child.rank; ++own) {
+      if (own != axis) grain[own_axis(own)] = larger(child.grain[own], own == child.rank - 1 ? 64 : 1);
+    }
+  }
+
+  void produce(const box& region, std::byte* out, const index_t* strides) override {
+    box lanes;
+    lanes.cover(child_->extent, child_->rank);
+    index_t steps[max_rank];
+    for (int own = 0; own < lanes.rank; ++own) {
+      if (own != axis_) lanes.set(own, region.start[own_axis(own)], region.count[own_axis(own)]);
+      steps[own] = own == axis_ ? 0 : strides[own_axis(own)];
+    }
+    for_each_lane_tile(*child_, lanes, axis_, lanes_per_tile(*child_, axis_, 1), [&](const box& tile, const box& all) {
+      best_.run(*child_, tile, axis_);
+      best_.write(true, tile, axis_, out + all.offset_of(tile, steps), steps);
+    });
+  }
+
+  void follow(const source& shared, axis_labels labels) override {
+    int followed[max_rank];
+    for (int own = 0; own < child_->rank; ++own) followed[own] = own == axis_ ? no_axis : labels[own_axis(own)];
+    child_->follow(shared, followed);
+  }
+
+ private:
+  int own_axis(int child_axis) const { return child_axis > axis_ && rank < child_->rank ? child_axis - 1 : child_axis; }
+
+  source* child_;
+  int axis_;
+  selection<T, Order> best_{1};
+};
+
+template <class S, class Order, index_t Span, class Child>
+source& make_source(const search_node<S, Order, Span, Child>& node, context& shared) {
+  return *scratch_new<search_source<value_of<Child>, Order>>(make_source(node.child, shared), node.axis,
+                                                             extents_of(node.shape()).data(), node.rank());
+}
+
+template <class S, class Order, index_t Span, class Child>
+constexpr std::int64_t element_at(const search_node<S, Order, Span, Child>& node, const index_t* end) {
+  value_of<Child> best{};
+  std::int64_t found = 0;
+  for_each_reduced<Span>(node, only(node.axis), end, [&](index_t position, const value_of<Child>& x) {
+    if (position > 0 && !Order::before(x, best)) return;
+    best = x;
+    found = position;
+  });
+  return found;
+}
+
+/// Fills row-major `values` and `positions`, whose extent on `axis` is k.
+template <class Order, class T>
+void select_best(source& from, int axis, index_t k, T* values, std::int64_t* positions) {
+  box all;
+  all.cover(from.extent, from.rank);
+  all.count[axis] = k;
+  if (all.size() == 0) return;
+  index_t steps[2][max_rank];
+  fill_row_major(all.count, all.rank, sizeof(T), steps[0]);
+  fill_row_major(all.count, all.rank, sizeof(std::int64_t), steps[1]);
+  selection<T, Order> best(k);
+  for_each_lane_tile(from, all, axis, lanes_per_tile(from, axis, k), [&](const box& tile, const box& /*lanes*/) {
+    best.run(from, tile, axis);
+    best.write(false, tile, axis, reinterpret_cast<std::byte*>(values) + all.offset_of(tile, steps[0]), steps[0]);
+    best.write(true, tile, axis, reinterpret_cast<std::byte*>(positions) + all.offset_of(tile, steps[1]), steps[1]);
+  });
+}
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

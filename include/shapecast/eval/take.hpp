@@ -1,0 +1,118 @@
+// Evaluates take and take_along. All indices are read and checked before anything is written.
+#pragma once
+
+#include "shapecast/eval/element.hpp"
+#include "shapecast/eval/lower.hpp"
+#include "shapecast/expr/gather.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+/// The indices in scratch, row-major, and counted from the start.
+SHAPECAST_NOINLINE inline const std::int64_t* read_indices(source& indices, index_t extent, int axis) {
+  auto* all = scratch_array<std::int64_t>(indices.size());
+  indices.write_all(reinterpret_cast<std::byte*>(all));
+  for (index_t i = 0, count = indices.size(); i < count; ++i) all[i] = checked_index(all[i], extent, axis);
+  return all;
+}
+
+/// Rows of out[i] = base[i + index[i] * step].
+template <class T>
+void gather(stream out, stream base, stream index, index_t step, index_t rows, index_t length) {
+  for (index_t row = 0; row < rows; ++row) {
+    const auto element = [&](index_t i) {
+      return reinterpret_cast<const T*>(base.at<std::byte>(row, i) + *index.at<std::int64_t>(row, i) * step);
+    };
+    if (std::is_trivially_copyable_v<T> && index.step == 0 && out.step == sizeof(T) && base.step == sizeof(T) &&
+        length >= 8) {
+      __builtin_memcpy(out.at<void>(row), element(0), static_cast<std::size_t>(length) * sizeof(T));
+    } else {
+      for (index_t i = 0; i < length; ++i) write_value(out.at<T>(row, i), read_value(element(i)));
+    }
+  }
+}
+
+class take_source final : public source {
+ public:
+  using gather_function = void(stream, stream, stream, index_t, index_t, index_t);
+
+  SHAPECAST_NOINLINE take_source(source& child, source& indices, int axis, bool along, const index_t* extents,
+                                 int given_rank, gather_function* typed_gather)
+      : source("take", child.type, extents, given_rank),
+        sources_{&child, &indices},
+        axis_(axis),
+        gather_(typed_gather),
+        index_(read_indices(indices, child.extent[axis], axis)) {
+    parts = sources_;
+    part_count = 1;
+    keeps_first_part = true;
+    index_t steps[max_rank];
+    fill_row_major(indices.extent, indices.rank, sizeof(std::int64_t), steps);
+    const int first = along ? 0 : axis;
+    const int added = rank - child.rank;
+    for (int own = 0; own < rank; ++own) {
+      const bool indexed = own >= first && own < first + indices.rank;
+      index_stride_[own] = indexed && indices.extent[own - first] > 1 ? steps[own - first] : 0;
+      child_axis_[own] = own < axis ? own : own > axis + added ? own - added : no_axis;
+      if (child_axis_[own] != no_axis && child.extent[child_axis_[own]] == 1) child_axis_[own] = no_axis;
+      grain[own] = larger(child_axis_[own] == no_axis ? 1 : child.grain[child_axis_[own]], own == rank - 1 ? 64 : 1);
+    }
+  }
+
+  void produce(const box& region, std::byte* out, const index_t* strides) override {
+    source& child = *sources_[0];
+    box read;
+    read.cover(child.extent, child.rank);
+    for (int own = 0; own < rank; ++own) {
+      if (child_axis_[own] != no_axis) read.set(child_axis_[own], region.start[own], region.count[own]);
+    }
+    strided sides[3];
+    sides[0].data = out;
+    sides[1].data = child.fetch_at(read);
+    sides[2].data = reinterpret_cast<std::byte*>(const_cast<std::int64_t*>(index_)) +
+                    dot_product(region.start, index_stride_, rank);
+    for (int own = 0; own < rank; ++own) {
+      sides[0].stride[own] = strides[own];
+      sides[1].stride[own] = child_axis_[own] == no_axis ? 0 : child.stride[child_axis_[own]];
+      sides[2].stride[own] = index_stride_[own];
+    }
+    loop_nest nest;
+    plan_strided(region.count, rank, sides, nest);
+    for_each_plane(nest, sides, [&](const stream* now) {
+      gather_(now[0], now[1], now[2], child.stride[axis_], nest.extent[1], nest.extent[0]);
+    });
+  }
+
+ private:
+  source* sources_[2];
+  int axis_;
+  gather_function* gather_;
+  const std::int64_t* index_;
+  index_t index_stride_[max_rank];
+  int child_axis_[max_rank];  // the operand's axis that each of the result's runs along
+};
+
+template <class S, class Child, class Indices, bool Along>
+source& make_source(const take_node<S, Child, Indices, Along>& node, context& shared) {
+  // The indices are read at once, so they may overlap the destination.
+  const int overlaps = shared.overlaps;
+  source& indices = make_source(node.indices, shared);
+  shared.overlaps = overlaps;
+  return *scratch_new<take_source>(make_source(node.child, shared), indices, node.axis, Along,
+                                   extents_of(node.shape()).data(), node.rank(), gather<value_of<Child>>);
+}
+
+template <class S, class Child, class Indices, bool Along>
+constexpr auto child_index(const take_node<S, Child, Indices, Along>& node, const index_t* end) {
+  const auto own = own_index(node.shape(), end);
+  const int added = node.rank() - node.child.rank();
+  auto index = node.child.shape().extents();
+  const index_t found = checked_index(element_at(node.indices, Along ? own.end() : own.data() + node.axis + added + 1),
+                                      index[node.axis], node.axis);
+  for (int axis = 0; axis < index.size(); ++axis)
+    index[axis] = axis == node.axis ? found : own[axis < node.axis ? axis : axis + added];
+  return index;
+}
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail

@@ -1,0 +1,71 @@
+// Nodes that work on whole lanes of their operand: reductions, searches, scans and sorts.
+#pragma once
+
+#include <cstdint>
+
+#include "shapecast/expr/leaf.hpp"
+
+namespace shapecast::detail {
+
+/// The operand's elements already have the reducer's accumulator type. Span: how many make one result, or `dyn`.
+template <class S, class Reducer, class Chosen, index_t Span, class Child>
+class reduce_node : public shaped_node<reduce_node<S, Reducer, Chosen, Span, Child>, S> {
+ public:
+  using accumulator = value_of<Child>;
+
+ private:
+  static constexpr auto find_total() {
+    if constexpr (requires { typename Reducer::template total<accumulator>; }) {
+      return std::type_identity<typename Reducer::template total<accumulator>>{};
+    } else {
+      return std::type_identity<accumulator>{};
+    }
+  }
+
+ public:
+  /// Short runs are accumulated, and then merged into a total that may be wider.
+  using total = typename decltype(find_total())::type;
+  using value_type =
+      decltype(std::declval<const Reducer&>().template finish<accumulator>(std::declval<const total&>(), index_t{}));
+  static constexpr node_traits traits = Child::traits.looped(Span);
+
+  constexpr reduce_node(const S& shape, const Reducer& given_reducer, const Chosen& given_axes, Child given)
+      : reduce_node::shaped_node(shape),
+        reducer(given_reducer),
+        chosen(given_axes),
+        child(static_cast<Child&&>(given)) {}
+
+  [[no_unique_address]] Reducer reducer;
+  [[no_unique_address]] Chosen chosen;
+  Child child;
+};
+
+/// The position of each lane's first element in the given order.
+template <class S, class Order, index_t Span, class Child>
+class search_node : public shaped_node<search_node<S, Order, Span, Child>, S> {
+ public:
+  using value_type = std::int64_t;
+  static constexpr node_traits traits = Child::traits.looped(Span);
+
+  constexpr search_node(const S& shape, int given_axis, Child given)
+      : search_node::shaped_node(shape), axis(given_axis), child(static_cast<Child&&>(given)) {}
+
+  int axis;
+  Child child;
+};
+
+/// Each lane, transformed as a whole by a routine.
+template <class Routine, class Child>
+class lane_node : public expression_base<lane_node<Routine, Child>, shape_of<Child>> {
+ public:
+  using value_type = typename Routine::template result<value_of<Child>>;
+  static constexpr node_traits traits = Child::traits.looped(dyn);
+
+  constexpr lane_node(int given_axis, Child given) : axis(given_axis), child(static_cast<Child&&>(given)) {}
+  constexpr decltype(auto) shape() const { return child.shape(); }
+
+  int axis;
+  Child child;
+};
+
+}  // namespace shapecast::detail

@@ -1,0 +1,88 @@
+// Normalisation over the last axis, written with the library's public parts.
+#pragma once
+
+#include "shapecast/ops/let.hpp"
+#include "shapecast/ops/statistics.hpp"
+
+namespace shapecast {
+namespace detail {
+
+/// The first reason why these parameters cannot scale or shift an operand of shape S, if any.
+template <class S, class... Parameter>
+using parameter_check = first_mistake<resolved<S, numbered<-1>>, stretch_check<operand_shape_t<Parameter>, S>...>;
+
+template <class E>
+using real_for = mean_reducer::accumulator<value_of<E>>;
+
+template <class E, class Weight>
+constexpr auto rms_normed([[maybe_unused]] E&& e, [[maybe_unused]] Weight&& weight, [[maybe_unused]] double eps) {
+  if constexpr (refused<parameter_check<shape_of<E>, Weight>>) {
+    return parameter_check<shape_of<E>, Weight>{};
+  } else {
+    check_fit("cannot broadcast the weight", operand_shape(weight), "to", e.shape(), stretch::first);
+    return let(capture_as<real_for<E>>(SHAPECAST_FWD(e)),
+               [&](const auto& x) { return x * rsqrt(mean<-1>(square(x), keepdims) + eps) * SHAPECAST_FWD(weight); });
+  }
+}
+
+template <class E, class Weight, class Bias>
+constexpr auto layer_normed([[maybe_unused]] E&& e, [[maybe_unused]] Weight&& weight, [[maybe_unused]] Bias&& bias,
+                            [[maybe_unused]] double eps) {
+  if constexpr (refused<parameter_check<shape_of<E>, Weight, Bias>>) {
+    return parameter_check<shape_of<E>, Weight, Bias>{};
+  } else {
+    check_fit("cannot broadcast the weight", operand_shape(weight), "to", e.shape(), stretch::first);
+    check_fit("cannot broadcast the bias", operand_shape(bias), "to", e.shape(), stretch::first);
+    return let(capture_as<real_for<E>>(SHAPECAST_FWD(e)), [&](const auto& x) {
+      return let(mean<-1>(x, keepdims), [&](const auto& centre) {
+        return (x - centre) * rsqrt(mean<-1>(square(x - centre), keepdims) + eps) * SHAPECAST_FWD(weight) +
+               SHAPECAST_FWD(bias);
+      });
+    });
+  }
+}
+
+template <class Given, class A, class B>
+auto cosine_of([[maybe_unused]] const Given& given, [[maybe_unused]] A&& first, [[maybe_unused]] B&& second) {
+  using S = broadcast_result<shape_of<A>, shape_of<B>>;
+  if constexpr (refused<S>) {
+    return S{};
+  } else if constexpr (refused<resolved<S, Given>>) {
+    return resolved<S, Given>{};
+  } else {
+    const S shape = broadcast_all(first.shape(), second.shape());
+    const auto chosen = resolve(shape, given);
+    // Each norm is taken at its operand's own shape, and now, so that a zero vector is refused before any write.
+    const auto norms = [&](const auto& x) {
+      const int from_end = shape.rank() - chosen.axis[0];
+      if (from_end > x.rank() || x.extent(-from_end) != shape[-from_end])
+        fail<shape_error>("cannot compare vectors of different lengths, in ", shape_text(shown(x.shape())), " and ",
+                          shape_text(shown(shape)));
+      auto norm = vector_norm(x, -from_end);
+      if (any_of(norm == 0).item()) raise<std::invalid_argument>("the cosine similarity of a zero vector is undefined");
+      return norm;
+    };
+    const auto a = capture_as<real_for<A>>(SHAPECAST_FWD(first));
+    const auto b = capture_as<real_for<B>>(SHAPECAST_FWD(second));
+    return reduce_over<false>(sum_reducer{}, chosen, a * b) / (norms(a) * norms(b));
+  }
+}
+
+}  // namespace detail
+
+/// x / sqrt(mean(x²) + eps) * weight.
+SHAPECAST_CHECKED((expression E, detail::operand_like Weight), rms_norm, (E && e, Weight&& weight, double eps = 1e-5),
+                  detail::rms_normed(SHAPECAST_FWD(e), SHAPECAST_FWD(weight), eps));
+
+/// (x - mean(x)) / sqrt(var(x) + eps) * weight + bias.
+SHAPECAST_CHECKED((expression E, detail::operand_like Weight, detail::operand_like Bias), layer_norm,
+                  (E && e, Weight&& weight, Bias&& bias, double eps = 1e-5),
+                  detail::layer_normed(SHAPECAST_FWD(e), SHAPECAST_FWD(weight), SHAPECAST_FWD(bias), eps));
+
+/// The cosine of the angle between vectors along an axis, the last by default. The other axes broadcast. A zero vector
+/// throws std::invalid_argument.
+SHAPECAST_ALONG_AXIS(cosine_similarity, cosine_of, (, expression B), (, B&& other), (, SHAPECAST_FWD(other)));
+SHAPECAST_CHECKED((expression A, expression B), cosine_similarity, (A && a, B&& b),
+                  detail::cosine_of(detail::numbered<-1>{}, SHAPECAST_FWD(a), SHAPECAST_FWD(b)));
+
+}  // namespace shapecast

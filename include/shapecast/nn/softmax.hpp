@@ -1,0 +1,76 @@
+// softmax and its logarithms, written with the library's public parts.
+#pragma once
+
+#include "shapecast/ops/let.hpp"
+#include "shapecast/ops/statistics.hpp"
+
+namespace shapecast {
+namespace detail {
+
+/// `max`, but -inf for an empty lane.
+template <bool Keep, class Chosen, class E>
+constexpr auto peak(const Chosen& chosen, const E& e) {
+  return reduce_over<Keep>(extreme_reducer<true, false>{}, chosen, e);
+}
+
+template <bool Keep, class Chosen, class E>
+constexpr auto total(const Chosen& chosen, const E& e) {
+  return reduce_over<Keep>(sum_reducer{}, chosen, e);
+}
+
+/// Shares the operand, as floats, with `f(x)`.
+template <class E, class F>
+constexpr auto with_floats([[maybe_unused]] E&& e, [[maybe_unused]] F f) {
+  using T = floating_t<value_of<E>>;
+  if constexpr (!simd::packable_float<T>) {
+    return mistake<operation_not_defined_for<exp_op, value_of<E>>>{};
+  } else if constexpr (promotes_silently<T, value_of<E>>) {
+    return mistake<silent_promotion_to_double<exp_op, value_of<E>, try_astype>>{};
+  } else {
+    return let(capture_as<T>(SHAPECAST_FWD(e)), f);
+  }
+}
+
+template <class Given, class E>
+constexpr auto softmax_of(const Given& given, E&& e) {
+  return and_then(resolve(e.shape(), given), [&](const auto& chosen) {
+    return with_floats(SHAPECAST_FWD(e), [&](const auto& x) {
+      return let(exp(x - peak<true>(chosen, x)),
+                 [&](const auto& weight) { return weight / total<true>(chosen, weight); });
+    });
+  });
+}
+
+template <class Given, class E>
+constexpr auto log_softmax_of(const Given& given, E&& e) {
+  return and_then(resolve(e.shape(), given), [&](const auto& chosen) {
+    return with_floats(SHAPECAST_FWD(e), [&](const auto& x) {
+      return let(x - peak<true>(chosen, x),
+                 [&](const auto& shifted) { return shifted - log(total<true>(chosen, exp(shifted))); });
+    });
+  });
+}
+
+struct logsumexp_formula {
+  template <bool Keep, class Chosen, class E>
+  static constexpr auto build(const Chosen& chosen, E&& e) {
+    return with_floats(SHAPECAST_FWD(e), [&](const auto& x) {
+      // An infinite peak would turn itself into NaN.
+      const auto limit = std::numeric_limits<value_of<decltype(x)>>::max();
+      return let(clip(peak<true>(chosen, x), -limit, limit), [&](const auto& shift) {
+        return log(total<Keep>(chosen, exp(x - shift))) + total<Keep>(chosen, shift);
+      });
+    });
+  }
+};
+
+}  // namespace detail
+
+/// exp(x) / sum(exp(x)), safe from overflow. A lane that is all -inf gives NaN.
+SHAPECAST_ALONG_AXIS(softmax, softmax_of, (), (), ());
+SHAPECAST_ALONG_AXIS(log_softmax, log_softmax_of, (), (), ());
+
+/// log(sum(exp(x))), safe from overflow.
+SHAPECAST_REDUCTION(logsumexp, detail::logsumexp_formula);
+
+}  // namespace shapecast

@@ -1,0 +1,185 @@
+// Explicit broadcasting, and the ways to repeat an operand. All results are read-only.
+#pragma once
+
+#include <algorithm>
+#include <tuple>
+
+#include "shapecast/ops/reshape.hpp"
+
+namespace shapecast {
+namespace detail {
+
+/// The shape is known to fit.
+template <class E, class S>
+constexpr auto stretched(E&& e, const S& shape) {
+  check_size(shown(shape), sizeof(value_of<E>));
+  if constexpr (lasting_memory<E>) {
+    index_array<rank_bound<S>> strides(shape.rank());
+    const auto& own = e.strides();
+    for (int k = 1; k <= e.rank(); ++k)
+      strides[shape.rank() - k] = e.extent(-k) == 1 && shape[-k] != 1 ? 0 : own[e.rank() - k];
+    return strided_view<const value_of<E>, S>(unchecked{}, e.data(), shape, strides);
+  } else {
+    return make_map(shape, stretch_op{}, capture(SHAPECAST_FWD(e)));
+  }
+}
+
+template <class E, class S>
+constexpr auto broadcast_into([[maybe_unused]] E&& e, [[maybe_unused]] const S& shape) {
+  using merged_type = stretch_check<shape_of<E>, S>;
+  if constexpr (refused<merged_type>) {
+    return merged_type{};
+  } else {
+    check_fit("cannot broadcast", e.shape(), "to", shape, stretch::first);
+    return stretched(SHAPECAST_FWD(e), shape_cast<std::conditional_t<shape_of<E>::has_names, merged_type, S>>(shape));
+  }
+}
+
+/// Extents in which -1 keeps the operand's own, as a shape of type S.
+template <class S, class From>
+constexpr S expanded_shape(const From& from, const index_t* given, int rank) {
+  index_t extents[max_rank + 1] = {};
+  for (int k = 1; k <= rank; ++k)
+    extents[rank - k] = given[rank - k] == -1 && k <= from.rank() ? from[-k] : given[rank - k];
+  check_extents({extents, rank});
+  return S(unchecked{}, extents, rank);
+}
+
+template <class From, index_t... N>
+struct expanding {
+  static constexpr outline result = [] {
+    outline made;
+    (made.add(N), ...);
+    for (int k = 1; k <= made.rank; ++k) {
+      if constexpr (ranked_shape<From>) {
+        if (made.extent[made.rank - k] == -1 && k <= From::static_rank)
+          made.extent[made.rank - k] = From::static_extents[From::static_rank - k];
+      } else if (made.extent[made.rank - k] == -1) {
+        made.extent[made.rank - k] = dyn;
+      }
+    }
+    return made;
+  }();
+  static constexpr bool is_valid = [] {
+    for (const index_t extent : result.extent) {
+      if (extent < 0 && extent != dyn) return false;
+    }
+    return ((N != dyn) && ...) && size_fits(result.extent, result.rank);
+  }();
+};
+
+template <index_t... N, class E>
+constexpr auto expanded([[maybe_unused]] E&& e) {
+  using rule = expanding<shape_of<E>, N...>;
+  if constexpr (!rule::is_valid) {
+    return mistake<cannot_broadcast_to<show<shape_of<E>>, plain_numbers<N...>>>{};
+  } else {
+    constexpr index_t given[] = {N..., 0};
+    return broadcast_into(SHAPECAST_FWD(e), expanded_shape<lift<rule, name_pool<>>>(e.shape(), given, sizeof...(N)));
+  }
+}
+
+template <class... E>
+constexpr auto broadcast_together(E&&... e) {
+  return and_then(broadcast_all(e.shape()...), [&](const auto& shape) {
+    return std::tuple<decltype(stretched(SHAPECAST_FWD(e), shape))...>(stretched(SHAPECAST_FWD(e), shape)...);
+  });
+}
+
+/// Puts an axis of copies before or after each axis, and then merges each pair. `times` is lined up from the right.
+template <class S, class E>
+constexpr auto repeated_as(E&& e, const index_t* times, int count, bool each_element) {
+  view_plan<rank_bound<shape_of<E>>, max_rank> plan(e.shape().extents(), false);
+  index_array<> extents;
+  for (int k = static_cast<int>(larger(count, e.rank())); k > 0; --k) {
+    const index_t copies = k <= count ? times[count - k] : 1;
+    if (copies < 0) fail<shape_error>("cannot repeat ", copies, " times");
+    const index_t extent = k <= e.rank() ? e.extent(-k) : 1;
+    if (copies != 1 && !each_element) plan.add(copies);
+    if (extent != 1) plan.keep(e.rank() - k);
+    if (copies != 1 && each_element) plan.add(copies);
+    extents.push_back(extent_product(extent, copies));
+  }
+  return with_shape(apply_map<any_shape, repeating_rule>(SHAPECAST_FWD(e), plan),
+                    S(unchecked{}, extents.data(), extents.size()));
+}
+
+template <class From, index_t... Times>
+struct tiling {
+  static constexpr outline result = [] {
+    const outline& operand = pool_of<From>::template outline_of<From>;
+    outline times;
+    (times.add(Times), ...);
+    outline made;
+    for (int k = static_cast<int>(larger(times.rank, operand.rank)); k > 0; --k) {
+      made.add(extent_product(operand.extent_from_end(k), times.extent_from_end(k)), operand.name_from_end(k));
+    }
+    return made;
+  }();
+};
+
+template <index_t... Times, class E>
+constexpr auto tiled([[maybe_unused]] E&& e, [[maybe_unused]] const index_t* times) {
+  if constexpr (((Times < 0 && Times != dyn) || ...)) {
+    return mistake<negative_argument<std::min({Times...})>>{};
+  } else if constexpr (ranked_shape<shape_of<E>>) {
+    return repeated_as<lift<tiling<shape_of<E>, Times...>, pool_of<shape_of<E>>>>(SHAPECAST_FWD(e), times,
+                                                                                  sizeof...(Times), false);
+  } else {
+    return repeated_as<any_shape>(SHAPECAST_FWD(e), times, sizeof...(Times), false);
+  }
+}
+
+template <index_t... N>
+inline constexpr index_t index_list[] = {N..., 0};
+
+template <class Given, class E, class Times>
+constexpr auto repeated([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e, [[maybe_unused]] Times times) {
+  using chosen = resolved<shape_of<E>, Given>;
+  if constexpr (refused<chosen>) {
+    return chosen{};
+  } else if constexpr (static_value<Times> != dyn && static_value<Times> < 0) {
+    return mistake<negative_argument<static_value<Times>>>{};
+  } else {
+    using S = decltype(find_changed_shape<shape_of<E>, chosen, true,
+                                          extent_product(static_extent<shape_of<E>, chosen>, static_value<Times>)>());
+    index_t all_times[max_rank] = {};
+    for (index_t& entry : all_times) entry = 1;
+    all_times[resolve(e.shape(), given).axis[0]] = times;
+    return repeated_as<S>(SHAPECAST_FWD(e), all_times, e.rank(), true);
+  }
+}
+
+}  // namespace detail
+
+SHAPECAST_CHECKED((static_shape S, expression E), broadcast_to, (E && e),
+                  detail::broadcast_into(SHAPECAST_FWD(e), S{}));
+SHAPECAST_CHECKED((expression E, shape_type S), broadcast_to, (E && e, const S& shape),
+                  detail::broadcast_into(SHAPECAST_FWD(e), shape));
+
+/// Like `broadcast_to`, but -1 keeps an extent.
+SHAPECAST_CHECKED((index_t... N, expression E), expand, (E && e), detail::expanded<N...>(SHAPECAST_FWD(e)));
+SHAPECAST_CHECKED((expression E, int Rank), expand, (E && e, const index_t (&extents)[Rank]),
+                  detail::broadcast_into(SHAPECAST_FWD(e),
+                                         detail::expanded_shape<detail::dyn_shape<Rank>>(e.shape(), extents, Rank)));
+
+/// A std::tuple of the operands at their common shape.
+SHAPECAST_CHECKED((expression... E), broadcast_arrays, (E && ... e), detail::broadcast_together(SHAPECAST_FWD(e)...));
+
+/// The whole operand, so many times along each axis.
+SHAPECAST_CHECKED((index_t... Times, expression E), tile, (E && e),
+                  detail::tiled<Times...>(SHAPECAST_FWD(e), detail::index_list<Times...>));
+
+template <expression E, int Count>
+requires(Count <= max_rank) constexpr auto tile(E&& e, const index_t (&times)[Count]) {
+  return [&]<int... I>(std::integer_sequence<int, I...>) {
+    return detail::tiled<(void(I), dyn)...>(SHAPECAST_FWD(e), times);
+  }
+  (std::make_integer_sequence<int, Count>{});
+}
+
+/// Each element, so many times along an axis.
+SHAPECAST_ALONG_AXIS(repeat, repeated, (), (, index_t times), (, times));
+SHAPECAST_ALONG_AXIS_WITH_CONSTANT(repeat, repeated);
+
+}  // namespace shapecast

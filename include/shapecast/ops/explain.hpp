@@ -1,0 +1,148 @@
+// Describes how an expression would be evaluated, by planning it as evaluation does.
+#pragma once
+
+#include <string>
+
+#include "shapecast/eval/reduce_sweep.hpp"
+#include "shapecast/tensor/tensor.hpp"
+
+namespace shapecast {
+namespace detail {
+inline namespace SHAPECAST_ISA {
+
+template <class Text = std::string>
+class explainer {
+ public:
+  /// `wanted` is the box that the source is asked for at a time, and `kept` whether that goes into scratch.
+  void describe(source& from, const box& wanted, bool kept, int depth) {
+    message line;
+    line << from.name << " " << shape_text{from.extent, from.rank};
+    if (kept && !from.is_shared && from.data == nullptr) {
+      const index_t bytes = wanted.size() * from.type.size;
+      scratch += bytes;
+      wanted.size() == from.size() ? line << ", staged once"
+                                   : line << ", staged in tiles of " << shape_text{wanted.count, wanted.rank};
+      line << " (" << bytes << " bytes)";
+    }
+    add(depth, line);
+    if (wanted.size() == 0) return;
+    if (from.inner != nullptr) return describe(*const_cast<stage*>(from.inner), from, wanted, depth + 1);
+    for (int i = 0; i < from.part_count; ++i) {
+      source& part = *from.parts[i];
+      box all;
+      all.cover(part.extent, part.rank);
+      if (all.size() > 0 && part.data == nullptr) all.copy(tile_walk(all, part.grain, tile_elements).tile);
+      describe(part, all, from.keeps_first_part && i == 0, depth + 1);
+    }
+  }
+
+  void add(int depth, const message& line) {
+    text.append(2 * static_cast<std::size_t>(depth), ' ').append(line.c_str()).append(1, '\n');
+  }
+
+  Text text;
+  index_t scratch = 0;
+
+ private:
+  void describe(stage& work, const source& owner, const box& wanted, int depth) {
+    box region;
+    region.cover(work.extent, work.rank);
+    const axis_set reduced = work.how != nullptr ? work.how->axes : 0;
+    for (int axis = 0, own = 0; axis < work.rank; ++axis) {
+      if (!contains(reduced, axis)) region.count[axis] = smaller(wanted.count[own], work.extent[axis]);
+      own += owner.rank == work.rank || !contains(reduced, axis) ? 1 : 0;
+    }
+    if (region.size() == 0) return;
+    const tile_walk walk(region, work.grain, work.is_tiled ? tile_elements : PTRDIFF_MAX);
+    index_t step = work.operands[0].size;
+    for (int axis = work.rank; axis-- > 0;) {
+      work.operands[0].stride[axis] = contains(reduced, axis) ? 0 : step;
+      step *= contains(reduced, axis) ? 1 : region.count[axis];
+    }
+    auto* needed = scratch_array<box>(work.count);
+    for (int k = 1; k < work.count; ++k) {
+      operand& op = work.operands[k];
+      if (op.from == nullptr) continue;
+      work.needed_box(op, walk.tile, needed[k]);
+      op.from->widen(needed[k], op.from->indivisible);
+      if (op.from->data == nullptr) fill_row_major(needed[k].count, op.from->rank, op.size, op.from->stride);
+      work.take_strides(op);
+    }
+    describe_loops(work, walk.tile, depth);
+    for (int k = 1; k < work.count; ++k) {
+      if (work.operands[k].from != nullptr) describe(*work.operands[k].from, needed[k], true, depth);
+    }
+  }
+
+  void describe_loops(const stage& work, const box& tile, int depth) {
+    loop_nest nest;
+    blocking blocks;
+    message line;
+    if (work.how == nullptr) {
+      plan_loops(tile.count, work.rank, work.operands, work.count, 0, nest);
+      blocks = plan_sweep(work.lanes, nest, work.operands, work.count);
+    } else if (work.how->depth_axis >= 0) {
+      return add(depth, line << "loops: register tiles of " << table_rows << " x " << work.how->table_width
+                             << ", SIMD width " << work.lanes);
+    } else {
+      line << (plan_reduction(work.lanes, tile.count, work.rank, work.operands, work.count, nest) ? "along rows; "
+                                                                                                  : "across rows; ");
+    }
+    line << "loops: ";
+    for (int loop = nest.depth; loop-- > 0;) {
+      if (loop == 0 || nest.extent[loop] > 1) line << nest.extent[loop] << (loop > 0 ? " x " : "");
+    }
+    const index_t length = product(nest.extent, blocks.fold - 1) * blocks.columns;
+    if (blocks.fold > 1) line << ", folded into rows of " << length;
+    work.lanes > 1 ? line << ", SIMD width " << work.lanes : line << ", scalar";
+    const char* separator = "; inputs: ";
+    for (int k = work.how != nullptr ? 2 : 1; k < work.count; ++k) {
+      const operand& op = work.operands[k];
+      if (op.type->copy == nullptr) continue;
+      const movement move = movement_of(op.stride, op.size, nest, blocks.fold);
+      line << separator
+           << (move == movement::run     ? "run"
+               : move == movement::splat ? "splat"
+               : work.lanes > 1          ? "packed"
+                                         : "strided");
+      if (move == movement::packed && work.lanes > 1) scratch += length * blocks.rows * op.size;
+      separator = ", ";
+    }
+    add(depth, line);
+  }
+};
+
+}  // namespace SHAPECAST_ISA
+}  // namespace detail
+
+inline namespace SHAPECAST_ISA {
+
+/// The loops, SIMD width, staging and scratch that evaluating `e` into a tensor would use. The text is for people.
+template <expression E>
+std::string explain(const E& e) {
+  using namespace detail;  // NOLINT(google-build-using-namespace)
+  using node_type = node_of<const E&>;
+  using S = shape_of<E>;
+  constexpr route way = choose_route<S, true, node_type>();
+  explainer<std::conditional_t<true, std::string, E>> out;
+  message line;
+  if constexpr (way == route::tiny) {
+    out.add(0, line << "unrolled " << shape_text(shown(e.shape())) << ", SIMD width " << tiny_abi<S, node_type>::lanes);
+  } else if constexpr (way == route::unrolled) {
+    out.add(0, line << "unrolled " << shape_text(shown(e.shape())) << ", scalar");
+  } else {
+    const scratch_scope scope;
+    context shared;
+    const auto& node = capture(e);
+    source& root = make_source(node, shared);
+    box all_elements;
+    all_elements.cover(root.extent, root.rank);
+    out.describe(root, all_elements, false, 0);
+    if (way == route::fixed) out.add(1, line << "planned at compile time");
+  }
+  out.add(0, message() << "scratch: about " << out.scratch << " bytes");
+  return out.text;
+}
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast

@@ -1,0 +1,166 @@
+// Views of parts of an operand: its diagonal, its windows, its equal pieces and its rows.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "shapecast/ops/slice.hpp"
+
+namespace shapecast {
+namespace detail {
+
+struct diagonal_rule : view_rule {
+  static constexpr void plan(auto& view, const auto& pair, index_t offset) {
+    const int rows = pair.axis[0];
+    const int columns = pair.axis[1];
+    for (int axis = 0; axis < view.rank(); ++axis) {
+      if (!contains(pair.set, axis)) view.keep(axis);
+    }
+    if (!view.knows(offset) || !view.knows(view.extent[rows]) || !view.knows(view.extent[columns]))
+      return view.add(dyn, rows, 1, columns);
+    const index_t length =
+        larger(0, smaller(view.extent[rows] + smaller(offset, 0), view.extent[columns] - larger(offset, 0)));
+    if (length > 0) view.start[offset < 0 ? rows : columns] = magnitude(offset);
+    view.add(length, rows, 1, columns);
+  }
+};
+
+template <class Given, class E, class Offset>
+constexpr auto diagonal_of(const Given& given, E&& e, Offset offset) {
+  return make_view<diagonal_rule, -1>(SHAPECAST_FWD(e), resolve(e.shape(), given), offset);
+}
+
+struct window_rule : repeating_rule {
+  static constexpr void plan(auto& view, const auto& chosen, index_t width) {
+    const int along = chosen.axis[0];
+    const bool knows = view.knows(width) && view.knows(view.extent[along]);
+    if (knows && (width < 0 || width > view.extent[along])) {
+      fail<shape_error>("a window of ", width, " does not fit axis ", along, " of shape ",
+                        shape_text{view.extent.data(), view.rank()});
+    }
+    for (int axis = 0; axis < view.rank(); ++axis)
+      view.add(axis != along ? view.extent[axis] : knows ? view.extent[axis] - width + 1 : dyn, axis);
+    view.add(width, along);
+  }
+};
+
+template <class Given, class E, class Width>
+constexpr auto windows_of([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e, [[maybe_unused]] Width width) {
+  using chosen = resolved<shape_of<E>, Given>;
+  constexpr index_t extent = static_extent<shape_of<E>, chosen>;
+  constexpr index_t known_width = static_value<Width>;
+  if constexpr (known_width != dyn && known_width < 0) {
+    return mistake<negative_argument<known_width>>{};
+  } else if constexpr (extent != dyn && known_width > extent) {
+    return mistake<window_does_not_fit_axis<known_width, chosen::axis[0], show<shape_of<E>>>>{};
+  } else {
+    return make_view<window_rule, 1>(SHAPECAST_FWD(e), resolve(e.shape(), given), width);
+  }
+}
+
+struct piece_rule : view_rule {
+  static constexpr void plan(auto& view, const auto& chosen, index_t pieces, index_t which) {
+    for (int axis = 0; axis < view.rank(); ++axis) {
+      const index_t extent = view.extent[axis];
+      view.add(axis != chosen.axis[0]                     ? extent
+               : view.knows(extent) && view.knows(pieces) ? extent / pieces
+                                                          : dyn,
+               axis);
+      if (axis == chosen.axis[0] && !view.is_static) view.start[axis] = extent / pieces * which;
+    }
+  }
+};
+
+template <class Given, class E, class Count>
+constexpr auto pieces_of([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e, [[maybe_unused]] Count count) {
+  using chosen_type = resolved<shape_of<E>, Given>;
+  constexpr index_t extent = static_extent<shape_of<E>, chosen_type>;
+  constexpr index_t pieces = static_value<Count>;
+  if constexpr (refused<chosen_type>) {
+    return chosen_type{};
+  } else if constexpr (pieces != dyn && (pieces <= 0 || (extent != dyn && extent % pieces != 0))) {
+    return mistake<cannot_split_extent_evenly<extent, pieces>>{};
+  } else {
+    const auto chosen = resolve(e.shape(), given);
+    if (count <= 0 || e.extent(chosen.axis[0]) % count != 0) {
+      fail<shape_error>("cannot split axis ", chosen.axis[0], " of shape ", shape_text(shown(e.shape())), " into ",
+                        index_t{count}, " equal parts");
+    }
+    const auto whole = shareable(SHAPECAST_FWD(e));
+    const auto piece = [&](index_t which) { return make_view<piece_rule, 0>(whole, chosen, count, which); };
+    if constexpr (pieces != dyn) {
+      return [&]<index_t... I>(std::integer_sequence<index_t, I...>) {
+        return std::array<decltype(piece(0)), sizeof...(I)>{piece(I)...};
+      }
+      (std::make_integer_sequence<index_t, pieces>{});
+    } else {
+      std::vector<decltype(piece(0))> made;
+      made.reserve(static_cast<std::size_t>(count));
+      for (index_t which = 0; which < count; ++which) made.push_back(piece(which));
+      return made;
+    }
+  }
+}
+
+template <class Whole>
+class row_range {
+ public:
+  class iterator : public position_iterator<iterator> {
+   public:
+    using value_type = decltype(sliced(std::declval<const Whole&>(), index_t{}));
+    using reference = value_type;
+
+    constexpr iterator() = default;
+    constexpr iterator(const Whole& whole, index_t position) : whole_(&whole) { this->position_ = position; }
+    constexpr value_type operator*() const { return sliced(*whole_, this->position_); }
+
+   private:
+    const Whole* whole_ = nullptr;
+  };
+
+  constexpr explicit row_range(Whole whole) : whole_(static_cast<Whole&&>(whole)) {
+    if (whole_.rank() == 0) fail<shape_error>("shape () has no rows");
+  }
+
+  constexpr index_t size() const { return whole_.extent(0); }
+  constexpr iterator begin() const { return {whole_, 0}; }
+  constexpr iterator end() const { return {whole_, size()}; }
+  constexpr auto operator[](index_t row) const { return sliced(whole_, row); }
+
+ private:
+  Whole whole_;
+};
+
+template <class E>
+constexpr auto rows_of([[maybe_unused]] E&& e) {
+  if constexpr (shape_of<E>::static_rank == 0) {
+    return mistake<needs_rank_at_least<1, show<shape_of<E>>>>{};
+  } else {
+    return row_range(shareable(SHAPECAST_FWD(e)));
+  }
+}
+
+}  // namespace detail
+
+/// The elements at (i, i + offset) on two axes, which give way to one last axis.
+SHAPECAST_CHECKED((index_t Rows = 0, index_t Columns = 1, index_t Offset = 0, expression E), diagonal, (E && e),
+                  detail::diagonal_of(detail::numbered<Rows, Columns>{}, SHAPECAST_FWD(e), detail::known<Offset>{}));
+SHAPECAST_CHECKED((axis_name Rows, axis_name Columns, index_t Offset = 0, expression E), diagonal, (E && e),
+                  detail::diagonal_of(detail::by_name<Rows, Columns>{}, SHAPECAST_FWD(e), detail::known<Offset>{}));
+SHAPECAST_CHECKED((expression E), diagonal, (E && e, index_t offset),
+                  detail::diagonal_of(detail::numbered<0, 1>{}, SHAPECAST_FWD(e), offset));
+SHAPECAST_CHECKED((expression E), diagonal, (E && e, index_t offset, index_t rows, index_t columns),
+                  detail::diagonal_of(detail::counted<2>{{rows, columns}}, SHAPECAST_FWD(e), offset));
+
+/// Every run of `width` elements along an axis, as a new last axis. Read-only.
+SHAPECAST_ALONG_AXIS(sliding_window, windows_of, (), (, index_t width), (, width));
+SHAPECAST_ALONG_AXIS_WITH_CONSTANT(sliding_window, windows_of);
+
+/// Equal pieces along an axis: a std::array of them if their number is static, and otherwise a std::vector.
+SHAPECAST_ALONG_AXIS(split, pieces_of, (), (, index_t count), (, count));
+SHAPECAST_ALONG_AXIS_WITH_CONSTANT(split, pieces_of);
+
+/// A random-access range of the views along the first axis.
+SHAPECAST_CHECKED((expression E), rows, (E && e), detail::rows_of(SHAPECAST_FWD(e)));
+
+}  // namespace shapecast

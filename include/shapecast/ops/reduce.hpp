@@ -1,0 +1,165 @@
+// The way from a reducer to a function over any axes.
+#pragma once
+
+#include "shapecast/eval/reduce.hpp"
+#include "shapecast/ops/elementwise.hpp"
+
+namespace shapecast {
+
+/// Asks a reduction to keep each reduced axis, with extent 1.
+inline constexpr struct keepdims_t { explicit keepdims_t() = default; } keepdims{};
+
+/// The "delta degrees of freedom" of `var` and `stddev`, which divide by the count less this.
+struct ddof {
+  constexpr explicit ddof(double given) : value(given) {}
+  double value;
+};
+
+/// What may follow a reduction's operand: run-time axes, `keepdims` and `ddof`.
+template <class T>
+concept reduction_option =
+    std::is_same_v<T, axes> || std::integral<T> || std::is_same_v<T, keepdims_t> || std::is_same_v<T, ddof>;
+
+/// The defaults of a reducer: it accumulates in the element type, and its total is its result.
+struct basic_reducer {
+  template <class T>
+  using accumulator = T;
+
+  template <class A, class Total>
+  static constexpr A finish(const Total& total, index_t /*count*/) {
+    return static_cast<A>(total);
+  }
+};
+
+/// A class like basic_reducer that also has `identity<A>()`, `step(so_far, x)` and `merge(a, b)`.
+template <class R, class T>
+concept reducer_for = requires(const typename R::template accumulator<T>& a) {
+  R::template identity<typename R::template accumulator<T>>();
+  R::step(a, a);
+  R::merge(a, a);
+};
+
+namespace detail {
+
+/// The axes in the options, if there are any, and otherwise those given as template arguments.
+template <class Given>
+constexpr Given axes_among(const Given& given) {
+  return given;
+}
+template <class Given, class Option, class... More>
+constexpr auto axes_among([[maybe_unused]] const Given& given, [[maybe_unused]] const Option& option,
+                          const More&... more) {
+  if constexpr (!std::is_same_v<Option, axes> && !std::is_integral_v<Option>) {
+    return axes_among(given, more...);
+  } else if constexpr (!std::is_same_v<Given, every_axis>) {
+    return mistake<axes_given_in_two_ways>{};
+  } else if constexpr (std::is_integral_v<Option>) {
+    return axes_among(counted<1>{{to_index(option)}}, more...);
+  } else {
+    return axes_among(option, more...);
+  }
+}
+
+template <int Extra = 0, class S, class Why>
+constexpr mistake<Why> resolve(const S& /*shape*/, mistake<Why> refusal) {
+  return refusal;
+}
+
+template <class S, class Chosen>
+constexpr index_t span_of(const S& shape, const Chosen& chosen) {
+  index_t span = 1;
+  for (int i = 0; i < chosen.count; ++i) span *= shape[chosen.axis[i]];
+  return span;
+}
+
+template <class S, class Chosen>
+constexpr void refuse_nothing(const S& shape, const Chosen& chosen) {
+  if (span_of(shape, chosen) == 0)
+    fail<shape_error>("cannot take the least or greatest of nothing, in shape ", shape_text(shown(shape)));
+}
+
+/// A reducer with `static constexpr bool needs_elements = true` refuses an empty set.
+template <class Reducer>
+concept needs_elements = requires {
+  requires Reducer::needs_elements;
+};
+
+template <bool Keep, class Reducer, class Chosen, class E>
+SHAPECAST_INLINE constexpr auto reduce_over([[maybe_unused]] const Reducer& reducer,
+                                            [[maybe_unused]] const Chosen& chosen, [[maybe_unused]] E&& e) {
+  using T = value_of<E>;
+  if constexpr (!reducer_for<Reducer, T>) {
+    return mistake<operation_not_defined_for<Reducer, T>>{};
+  } else if constexpr (needs_elements<Reducer> && static_span<shape_of<E>, Chosen> == 0) {
+    return mistake<cannot_reduce_nothing_without_identity<show<shape_of<E>>>>{};
+  } else if constexpr (promotes_silently<typename Reducer::template accumulator<T>, T>) {
+    return mistake<silent_promotion_to_double<Reducer, T, try_astype>>{};
+  } else {
+    using A = typename Reducer::template accumulator<T>;
+    if constexpr (needs_elements<Reducer>) refuse_nothing(e.shape(), chosen);
+    auto shape = reduced_shape<Keep>(e.shape(), chosen);
+    using child = std::remove_cvref_t<decltype(capture_as<A>(SHAPECAST_FWD(e)))>;
+    return reduce_node<decltype(shape), Reducer, Chosen, static_span<shape_of<E>, Chosen>, child>(
+        shape, reducer, chosen, capture_as<A>(SHAPECAST_FWD(e)));
+  }
+}
+
+/// Sorts out a reduction's arguments, and returns `Formula::build<Keep>(axes, e, options...)`.
+template <class Formula, class Given, class E, class... Options>
+SHAPECAST_INLINE constexpr auto reduce_with([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e,
+                                            [[maybe_unused]] const Options&... options) {
+  using asked = decltype(axes_among(given, options...));
+  using chosen = decltype(resolve(e.shape(), std::declval<const asked&>()));
+  constexpr bool keep = (std::is_same_v<Options, keepdims_t> || ...);
+  if constexpr (refused<chosen>) {
+    return chosen{};
+  } else if constexpr (requires { requires Formula::takes_ddof; }) {
+    double delta = 0;
+    (
+        [&] {
+          if constexpr (std::is_same_v<Options, ddof>) delta = options.value;
+        }(),
+        ...);
+    return Formula::template build<keep>(resolve(e.shape(), axes_among(given, options...)), SHAPECAST_FWD(e), delta);
+  } else if constexpr ((std::is_same_v<Options, ddof> || ...)) {
+    return mistake<only_var_and_stddev_take_ddof>{};
+  } else {
+    return Formula::template build<keep>(resolve(e.shape(), axes_among(given, options...)), SHAPECAST_FWD(e));
+  }
+}
+
+/// The formula that is just one reducer.
+template <class Reducer>
+struct plain_reduction {
+  template <bool Keep, class Chosen, class E>
+  SHAPECAST_INLINE static constexpr auto build(const Chosen& chosen, E&& e) {
+    return reduce_over<Keep>(Reducer{}, chosen, SHAPECAST_FWD(e));
+  }
+};
+
+}  // namespace detail
+
+/// Declares `name<Axis...>(e, options...)` and `name<Name...>(e, options...)`. No axes means all of them.
+#define SHAPECAST_REDUCTION(name, ...)                                                                         \
+  SHAPECAST_CHECKED(                                                                                           \
+      (index_t... Axis, expression E, reduction_option... Options), name, (E && e, const Options&... options), \
+      detail::reduce_with<__VA_ARGS__>(detail::numbered_or_all<Axis...>{}, SHAPECAST_FWD(e), options...));     \
+  SHAPECAST_CHECKED((axis_name Name, axis_name... More, expression E, reduction_option... Options), name,      \
+                    (E && e, const Options&... options),                                                       \
+                    detail::reduce_with<__VA_ARGS__>(detail::by_name<Name, More...>{}, SHAPECAST_FWD(e), options...))
+
+/// A class that could be a reducer. Whether it takes an operand is checked with reducer_for.
+template <class R>
+concept reducer = std::default_initializable<R> && std::is_trivially_copyable_v<R> && !axis_name<R>;
+
+/// Reduces with your own reducer: `reduce<Reducer, Axis...>(e, options...)`.
+SHAPECAST_CHECKED((reducer Reducer, index_t... Axis, expression E, reduction_option... Options), reduce,
+                  (E && e, const Options&... options),
+                  detail::reduce_with<detail::plain_reduction<Reducer>>(detail::numbered_or_all<Axis...>{},
+                                                                        SHAPECAST_FWD(e), options...));
+SHAPECAST_CHECKED((reducer Reducer, axis_name Name, axis_name... More, expression E, reduction_option... Options),
+                  reduce, (E && e, const Options&... options),
+                  detail::reduce_with<detail::plain_reduction<Reducer>>(detail::by_name<Name, More...>{},
+                                                                        SHAPECAST_FWD(e), options...));
+
+}  // namespace shapecast

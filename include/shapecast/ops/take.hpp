@@ -1,0 +1,141 @@
+// Indexing with a tensor of integers. Over writable memory, the results can be assigned to.
+#pragma once
+
+#include "shapecast/eval/take.hpp"
+#include "shapecast/ops/elementwise.hpp"
+#include "shapecast/ops/view_rule.hpp"
+
+namespace shapecast {
+namespace detail {
+
+/// Keeps a huge unsigned index out of range, where a cast would make it count from the end.
+struct saturate_op {
+  static constexpr cost weight = cost::cheap;
+  template <simd::integer_value V>
+  SHAPECAST_INLINE static constexpr auto apply(const V& x) {
+    return simd::convert<std::int64_t>(simd::min(x, simd::constant<V>(INT64_MAX)));
+  }
+};
+
+template <class I>
+constexpr auto as_indices(I&& indices) {
+  if constexpr (std::is_unsigned_v<value_of<I>> && sizeof(value_of<I>) == 8) {
+    return map_as<value_of<I>>(saturate_op{}, SHAPECAST_FWD(indices));
+  } else {
+    return capture_as<std::int64_t>(SHAPECAST_FWD(indices));
+  }
+}
+
+template <class Indices>
+void check_indices(const Indices& indices, index_t extent, int axis) {
+  const scratch_scope scope;
+  context shared;
+  read_indices(make_source(indices, shared), extent, axis);
+}
+
+template <bool Along, class S, class E, class I>
+constexpr auto make_take(const S& shape, int axis, E&& e, I&& given) {
+  auto indices = as_indices(SHAPECAST_FWD(given));
+  if (!std::is_constant_evaluated()) check_indices(indices, e.extent(axis), axis);
+  using child = std::remove_cvref_t<decltype(capture_reference(SHAPECAST_FWD(e)))>;
+  return reference_if < writable_operand<E> &&
+         (lasting_memory<E> || indirect_destination<E>)&&decltype(indices)::traits.direct >
+             (take_node<S, child, decltype(indices), Along>(shape, axis, capture_reference(SHAPECAST_FWD(e)),
+                                                            std::move(indices)));
+}
+
+template <class S, int Axis, class Indices>
+struct taking {
+  using pool = pool_of<S, Indices>;
+  static constexpr outline result = [] {
+    const outline& operand = pool::template outline_of<S>;
+    const outline& indices = pool::template outline_of<Indices>;
+    outline made;
+    for (int axis = 0; axis < operand.rank; ++axis) {
+      if (axis != Axis) made.add(operand.extent[axis], operand.name[axis]);
+      // One unnamed axis of indices only changes the extent of the axis, which keeps its name.
+      for (int own = 0; axis == Axis && own < indices.rank; ++own)
+        made.add(indices.extent[own],
+                 indices.rank == 1 && indices.name[0] == no_name ? operand.name[axis] : indices.name[own]);
+    }
+    return made;
+  }();
+};
+
+template <class S, class Chosen, class Indices>
+constexpr auto find_taken_shape() {
+  constexpr int rank = S::static_rank + Indices::static_rank - 1;
+  if constexpr (refused<Chosen>) {
+    return Chosen{};
+  } else if constexpr (!ranked_shape<S> || !ranked_shape<Indices>) {
+    return any_shape{};
+  } else if constexpr (rank > max_rank) {
+    return mistake<rank_above_32<rank>>{};
+  } else if constexpr (!Chosen::is_static) {
+    return dyn_shape<(rank > 0 ? rank : 0)>{};
+  } else if constexpr (requires { typename lift<taking<S, Chosen::axis[0], Indices>, pool_of<S, Indices>>; }) {
+    return lift<taking<S, Chosen::axis[0], Indices>, pool_of<S, Indices>>{};
+  } else {
+    return mistake<name_already_in_use<show<Indices>, show<S>>>{};
+  }
+}
+
+template <class I>
+using index_type_check = std::conditional_t<integer<value_of<I>>, int, mistake<indices_must_be_integers<value_of<I>>>>;
+
+template <class Given, class E, class I>
+constexpr auto taken([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e, [[maybe_unused]] I&& indices) {
+  using S = first_mistake<index_type_check<I>,
+                          decltype(find_taken_shape<shape_of<E>, resolved<shape_of<E>, Given>, shape_of<I>>())>;
+  if constexpr (refused<S>) {
+    return S{};
+  } else {
+    const int axis = resolve(e.shape(), given).axis[0];
+    check_rank(e.rank() + indices.rank() - 1);
+    index_array<> extents;
+    for (int own = 0; own < e.rank(); ++own) {
+      if (own != axis) extents.push_back(e.extent(own));
+      for (int k = 0; own == axis && k < indices.rank(); ++k) extents.push_back(indices.extent(k));
+    }
+    check_size({extents.data(), extents.size()});
+    return make_take<false>(S(unchecked{}, extents.data(), extents.size()), axis, SHAPECAST_FWD(e),
+                            SHAPECAST_FWD(indices));
+  }
+}
+
+template <class Given, class E, class I>
+constexpr auto taken_along([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e, [[maybe_unused]] I&& indices) {
+  using S = shape_of<E>;
+  using check = first_mistake<index_type_check<I>, resolved<S, Given>>;
+  if constexpr (refused<check>) {
+    return check{};
+  } else if constexpr (ranked_shape<S> && ranked_shape<shape_of<I>> && S::static_rank != shape_of<I>::static_rank) {
+    return mistake<
+        cannot_broadcast<show<S>, show<shape_of<I>>, ranks_differ<S::static_rank, shape_of<I>::static_rank>>>{};
+  } else {
+    if (e.rank() != indices.rank())
+      fail<shape_error>("take_along needs indices of the rank of ", shape_text(shown(e.shape())), ", not ",
+                        shape_text(shown(indices.shape())));
+    const auto chosen = resolve(e.shape(), given);
+    return and_then(broadcast_all(with_axes_resized<1>(e.shape(), chosen, 1), indices.shape()), [&](const auto& shape) {
+      return make_take<true>(shape, chosen.axis[0], SHAPECAST_FWD(e), SHAPECAST_FWD(indices));
+    });
+  }
+}
+
+}  // namespace detail
+
+/// `e[..., indices, ...]`: the indices' axes replace the one given. Negative indices count from the end.
+SHAPECAST_ALONG_AXIS(take, taken, (, expression I), (, I&& indices), (, SHAPECAST_FWD(indices)));
+
+/// Picks from each lane along an axis. The indices have the operand's rank, and broadcast with it on the other axes.
+SHAPECAST_ALONG_AXIS(take_along, taken_along, (, expression I), (, I&& indices), (, SHAPECAST_FWD(indices)));
+
+/// With the indices in braces.
+template <index_t Axis, expression E, int Count>
+requires detail::accepted<detail::resolved<shape_of<E>, detail::numbered<Axis>>>
+constexpr auto take(E&& e, const index_t (&indices)[Count]) {
+  return take<Axis>(SHAPECAST_FWD(e), eval(view(+indices, shape<Count>{})));
+}
+
+}  // namespace shapecast

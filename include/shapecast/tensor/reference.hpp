@@ -1,0 +1,74 @@
+// Writes through a rearrangement that strides cannot express, such as `take<0>(t, indices) = e`.
+#pragma once
+
+#include "shapecast/eval/reshape.hpp"
+#include "shapecast/tensor/tensor.hpp"
+
+namespace shapecast::detail {
+
+/// A node over writable memory. In an expression it is just that node.
+template <class Node>
+class reference_node : public reference_base<reference_node<Node>, shape_of<Node>, value_of<Node>> {
+ public:
+  using wrapped = Node;
+  using value_type = value_of<Node>;
+  static constexpr bool is_writable = true;
+  static constexpr node_traits traits = Node::traits;
+
+  constexpr explicit reference_node(Node given) : node(static_cast<Node&&>(given)) {}
+  reference_node(const reference_node&) = default;
+  using reference_node::reference_base::operator=;
+  error<view_assignment_is_ambiguous_use_assign_or_rebind> operator=(const reference_node&) &;
+
+  constexpr decltype(auto) shape() const { return node.shape(); }
+  constexpr value_type& read(const index_t* index, int count) const { return *address_at(node, index + count); }
+
+  Node node;
+};
+
+/// A named tensor that is not const, a view of mutable elements, or a reference_node.
+template <class E>
+concept writable_operand = accepted<decltype(destination_check<E>())> &&(!owning<E> || std::is_lvalue_reference_v<E>);
+
+/// Like `capture`, but it keeps the right to write.
+template <class E>
+constexpr decltype(auto) capture_reference(E&& operand) {
+  if constexpr (owning<E> && std::is_lvalue_reference_v<E>) {
+    return borrowed<std::remove_reference_t<E>>(operand);
+  } else {
+    return capture(SHAPECAST_FWD(operand));
+  }
+}
+
+template <bool Writable, class Node>
+constexpr auto reference_if(Node node) {
+  if constexpr (Writable) {
+    return reference_node<Node>(static_cast<Node&&>(node));
+  } else {
+    return node;
+  }
+}
+
+/// The values and all the addresses are found first, so a bad index or an overlap does no harm. Where an element is
+/// reached twice, the last value stays.
+template <class Node, class Values>
+void scatter(const reference_node<Node>& destination, const Values& values) {
+  using T = value_of<Node>;
+  const Node& node = destination.node;
+  const scratch_scope scope;
+  const index_t size = node.size();
+  T* buffer = reinterpret_cast<T*>(element_type_of<T>.scratch(size));
+  evaluate(tensor_view(buffer, node.shape()), values);
+  if constexpr (requires { find_strides(node, nullptr); }) {
+    evaluate(node.child, tensor_view(buffer, node.child.shape()));  // a reshape of a view
+  } else {
+    T** addresses = scratch_array<T*>(size);
+    const auto& extents = node.shape().extents();
+    index_array<rank_bound<shape_of<Node>>> index(node.rank());
+    for (index_t i = 0; i < size; ++i, advance(index.data(), extents.data(), node.rank()))
+      addresses[i] = address_at(node, index.end());
+    for (index_t i = 0; i < size; ++i) write_value(addresses[i], static_cast<T&&>(buffer[i]));
+  }
+}
+
+}  // namespace shapecast::detail
