@@ -14,6 +14,10 @@ namespace detail {
 struct expression_tag {};
 }  // namespace detail
 
+/// A base that lets argument-dependent lookup find the operators from any node.
+template <class Derived>
+struct operator_lookup {};
+
 /// A tensor, a view or a lazy expression.
 template <class E>
 concept expression = requires {
@@ -81,7 +85,7 @@ class node_iterator;
 
 /// The members of every expression. A stored one returns references from `read`; lazy ones are evaluated.
 template <class Derived, class S>
-class expression_base {
+class expression_base : operator_lookup<Derived> {
  public:
   using is_shapecast_expression = expression_tag;
   using shape_type = S;

@@ -7,15 +7,18 @@
 namespace shapecast {
 namespace detail {
 
-template <class A, class B>
-constexpr auto all_close(const A& a, const B& b, double relative, double absolute) {
-  return and_then(broadcast_all(operand_shape(a), operand_shape(b)), [&](const auto& /*shape*/) {
+template <class A, operands<A> B>
+constexpr auto all_close([[maybe_unused]] const A& a, [[maybe_unused]] const B& b, [[maybe_unused]] double relative,
+                         [[maybe_unused]] double absolute) {
+  if constexpr (refused<decltype(common_shape(a, b))>) {
+    return decltype(common_shape(a, b)){};
+  } else {
     using C = promote_t<operand_type<A>, operand_type<B>>;
     using T = std::conditional_t<std::is_integral_v<C>, double, C>;
     const auto x = capture_as<T>(a);
     const auto y = capture_as<T>(b);
     return all_of(x == y || (abs(x - y) <= absolute + relative * abs(y) && isfinite(y))).item();
-  });
+  }
 }
 
 }  // namespace detail

@@ -33,10 +33,12 @@ constexpr auto let(E&& e, F f) {
   if constexpr (std::is_same_v<detail::let_argument<E>, detail::node_of<E>>) {
     return detail::node_of<decltype(f(value))>(detail::capture(f(value)));
   } else {
-    const detail::let_argument<E> name(value.shape(), detail::new_let_id());
-    const detail::open_let open(name.id, value);
-    return detail::let_node<detail::node_of<E>, detail::node_of<decltype(f(name))>>(name.id, value,
-                                                                                    detail::capture(f(name)));
+    return [&] {  // a constexpr function cannot itself hold an open_let
+      const detail::let_argument<E> name(value.shape(), detail::new_let_id());
+      const detail::open_let open(name.id, value);
+      return detail::let_node<detail::node_of<E>, detail::node_of<decltype(f(name))>>(name.id, value,
+                                                                                      detail::capture(f(name)));
+    }();
   }
 }
 

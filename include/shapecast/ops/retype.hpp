@@ -26,7 +26,7 @@ SHAPECAST_INLINE constexpr auto retyped(E&& e, const S& shape) {
   }
 }
 
-template <class S, class E>
+template <shape_type S, expression E>
 SHAPECAST_INLINE constexpr auto expected([[maybe_unused]] E&& e) {
   if constexpr (refused<equality_check<shape_of<E>, S>>) {
     return equality_check<shape_of<E>, S>{};

@@ -49,7 +49,7 @@ struct fixed_axes {
   static constexpr bool is_static = true;
   static constexpr int static_count = sizeof...(Axis);
   static constexpr int count = static_count;
-  static constexpr int axis[] = {Axis..., 0};
+  static constexpr int axis[sizeof...(Axis) + 1] = {Axis..., 0};
   static constexpr axis_set set = (axis_set{0} | ... | only(Axis));
 };
 
