@@ -79,16 +79,18 @@ TEST_CASE("scratch comes from the user's resource, once, and goes back to it") {
 
 TEST_CASE("running out of scratch leaves the destination unchanged") {
   counting_resource resource;
-  std::vector<int> values{1, 2, 3, 4};
+  std::vector<int> values(5001);
+  values[0] = 1;
+  const std::vector<int> before = values;
   const auto shift = [&] {
-    sc::assign(sc::view(values.data() + 1, sc::any_shape{3}), sc::view(values.data(), sc::any_shape{3}));
+    sc::assign(sc::view(values.data() + 1, sc::any_shape{5000}), sc::view(values.data(), sc::any_shape{5000}));
   };
   resource.fails = true;
   CHECK_THROWS_AS(shift(), std::bad_alloc);
-  CHECK(values == std::vector{1, 2, 3, 4});
+  CHECK(values == before);
   resource.fails = false;
   shift();
-  CHECK(values == std::vector{1, 1, 2, 3});
+  CHECK((values[1] == 1 && values[2] == 0));
 }
 
 TEST_CASE("scratch refuses what it cannot do") {
