@@ -31,7 +31,7 @@ struct binder {
   index_t uses;  // how many elements it has
 
   /// Strides are in elements; null means row-major.
-  SHAPECAST_NOINLINE void add_memory(const element_type& type, const void* data, const index_t* extents,
+  SHAPECAST_PLANNING void add_memory(const element_type& type, const void* data, const index_t* extents,
                                      const index_t* strides, int own_rank) {
     operand& op = *next++;
     op.reset(type, data);
@@ -48,7 +48,7 @@ struct binder {
   }
 
   /// `overlaps_before` is the count from before the source was made.
-  SHAPECAST_NOINLINE void add_source(source& from, int overlaps_before) {
+  SHAPECAST_PLANNING void add_source(source& from, int overlaps_before) {
     operand& op = *next++;
     op.reset(from.type, nullptr);
     op.from = &from;
@@ -62,14 +62,14 @@ struct binder {
   }
 
   /// Fills slots that the kernel will not use.
-  SHAPECAST_NOINLINE void skip(int slots) {
+  SHAPECAST_PLANNING void skip(int slots) {
     static constexpr std::uint64_t nothing = 0;
     static constexpr element_type unused{sizeof(nothing), nullptr, nullptr, nullptr};
     for (int k = 0; k < slots; ++k) add_memory(unused, &nothing, nullptr, nullptr, 0);
   }
 
   /// Takes over the operands that `inner` bound to a view's operand.
-  SHAPECAST_NOINLINE void add_viewed(const binder& inner, const index_t* start, const mapped_axis* axes,
+  SHAPECAST_PLANNING void add_viewed(const binder& inner, const index_t* start, const mapped_axis* axes,
                                      int view_rank) {
     const auto remap = [&](index_t* strides) {
       index_t before[max_rank];

@@ -177,7 +177,7 @@ struct strided {
 };
 
 /// Plans loops that follow the first array in memory order.
-SHAPECAST_NOINLINE inline void plan_strided(const index_t* extents, int rank, strided* sides, int count, loop_nest& nest) {
+SHAPECAST_PLANNING inline void plan_strided(const index_t* extents, int rank, strided* sides, int count, loop_nest& nest) {
   for (int k = 0; k < count; ++k) sides[k].stride[unit_axis] = 0;
   plan_loops(extents, rank, sides, count, 0, nest);
 }
@@ -206,7 +206,7 @@ void for_each_plane(const loop_nest& nest, const strided (&sides)[Count], Visit 
 }
 
 /// Copies an array that is not empty. Either side may have any layout, but they must not overlap.
-SHAPECAST_NOINLINE inline void copy_array(const element_type& type, const index_t* extents, int rank, std::byte* to,
+SHAPECAST_PLANNING inline void copy_array(const element_type& type, const index_t* extents, int rank, std::byte* to,
                                           const index_t* to_strides, const std::byte* from,
                                           const index_t* from_strides) {
   strided sides[2];

@@ -1,6 +1,7 @@
 // Writes an expression into memory, as if all of it were read first.
 #pragma once
 
+#include "shapecast/eval/few.hpp"
 #include "shapecast/eval/fixed.hpp"
 #include "shapecast/eval/lower.hpp"
 
@@ -11,7 +12,7 @@ inline namespace SHAPECAST_ISA {
 class destination {
  public:
   /// Strides are in elements; null means row-major. `out` is filled in as the kernel's output.
-  SHAPECAST_NOINLINE destination(operand& out, const element_type& type, void* data, const index_t* extents,
+  SHAPECAST_PLANNING destination(operand& out, const element_type& type, void* data, const index_t* extents,
                                  const index_t* strides, int rank)
       : out_(out), extent_(extents), rank_(rank), size_(product(extents, rank)) {
     binder{shared, &out, rank, 0}.add_memory(type, data, extents, strides, rank);
@@ -24,7 +25,7 @@ class destination {
   binder bind_inputs() { return {shared, &out_ + 1, rank_, size_}; }
 
   /// Runs a kernel whose inputs follow the output.
-  SHAPECAST_NOINLINE void run(const kernel& k, int count) {
+  SHAPECAST_PLANNING void run(const kernel& k, int count) {
     if (size_ == 0) return;
     bool plain = shared.overlaps == 0 && !repeats_;
     for (int i = 1; i < count; ++i) plain = plain && (&out_)[i].from == nullptr;
@@ -32,7 +33,7 @@ class destination {
   }
 
   /// Takes the result of a source whose shape broadcasts to the destination's.
-  SHAPECAST_NOINLINE void take(source& from) {
+  SHAPECAST_PLANNING void take(source& from) {
     if (size_ == 0) return;
     const int missing = rank_ - from.rank;
     if (shared.overlaps == 0 && from.size() == size_ && !repeats_) {
@@ -78,7 +79,7 @@ class destination {
     return true;
   }
 
-  SHAPECAST_NOINLINE void run_staged(const kernel& k, int count) {
+  SHAPECAST_PLANNING void run_staged(const kernel& k, int count) {
     bool direct = !repeats_;
     for (int i = 1; i < count && direct; ++i) {
       operand& op = (&out_)[i];
@@ -110,7 +111,7 @@ class destination {
 };
 
 template <class Out, class Node>
-void run_planned(const Out& out, const Node& node) {
+SHAPECAST_NOINLINE void run_planned(const Out& out, const Node& node) {
   using S = shape_of<Out>;
   const scratch_scope scope;
   const auto& extents = extents_of(out.shape());
@@ -133,7 +134,7 @@ void run_planned(const Out& out, const Node& node) {
     }
     binder inputs = to.bind_inputs();
     const program lowered = lower<own_site<Node>>(node, inputs);
-    to.run(map_kernel<vectorises<Node>>(lowered), program::slots + 1);
+    to.run(best_kernel<vectorises<Node>>(lowered, slots + 1, out.rank()), program::slots + 1);
   }
 }
 
@@ -156,6 +157,9 @@ SHAPECAST_INLINE constexpr void evaluate(const Out& out, const Node& node) {
   } else if constexpr (way == route::fixed) {
     run_fixed<S>(out.data(), node, std::make_index_sequence<flat_tree<Node>::slots>{});
   } else {
+    if constexpr (!static_shape<S> && S::static_rank <= 2 && Out::is_contiguous && is_plain_tree<Node>) {
+      if (run_if_few(out.data(), out.shape(), node)) return;
+    }
     run_planned(out, node);
   }
 }

@@ -3,6 +3,7 @@
 
 #include "shapecast/eval/element.hpp"
 #include "shapecast/eval/lower.hpp"
+#include "shapecast/eval/repeats.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -79,6 +80,14 @@ struct fixed_plan {
     return made;
   }();
 
+  /// The first input that is laid out as the result is, or -1.
+  static constexpr int lead = [] {
+    for (int k = 0; k < slots; ++k) {
+      if (layout.operands[k + 1].elements == S::static_size && layout.operands[k + 1].size == layout.operands[0].size) return k;
+    }
+    return -1;
+  }();
+
   /// Which of its elements an input gives to the result's element at `position`.
   static constexpr index_t element_for(int slot, index_t position) {
     index_t index[max_rank] = {};
@@ -125,7 +134,8 @@ SHAPECAST_INLINE void run_fixed_loop(const Program& program, T* out, const std::
                               0};
     if constexpr (Loop == 1) {
       constexpr index_t length = Plan::layout.nest.extent[0];
-      map_row<wide_abi<Program>>(program, cursor, out + i * out_step, length);
+      T* row = out + i * out_step;
+      map_row<wide_abi<Program>>(program, cursor, row, length, Plan::lead < 0 ? static_cast<const void*>(row) : cursor.data[larger(Plan::lead, 0)]);
     } else {
       run_fixed_loop<Plan, Loop - 1>(program, out + i * out_step, cursor.data, slots);
     }
@@ -274,7 +284,8 @@ constexpr route choose_route() {
       constexpr index_t most = program::weight < static_cast<int>(cost::transcendental) ? tiny_elements : 16;
       if (is_tiny && size <= most && size >= tiny_abi<S, Node>::lanes) return route::tiny;
       const index_t row = plan::layout.nest.extent[0];
-      if (plan::layout.streams && row >= wide_abi<program>::lanes && !flat_tree<Node>::hoists(size))
+      const bool may_share = !std::is_void_v<repeated_part<program>> && size >= block_elements;
+      if (plan::layout.streams && !may_share && row >= wide_abi<program>::lanes && !flat_tree<Node>::hoists(size))
         return route::fixed;
     }
     const bool unrolls = is_tiny && size * (Node::traits.work + 1) <= tiny_work && number<value_of<Node>> &&

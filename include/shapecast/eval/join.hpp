@@ -13,7 +13,7 @@ inline namespace SHAPECAST_ISA {
 
 class join_source final : public source {
  public:
-  SHAPECAST_NOINLINE join_source(source* const* children, int count, int axis, const index_t* extents)
+  SHAPECAST_PLANNING join_source(source* const* children, int count, int axis, const index_t* extents)
       : source("join", children[0]->type, extents, children[0]->rank), axis_(axis) {
     auto** kept = scratch_array<source*>(count);
     for (int i = 0; i < count; ++i) {
@@ -25,7 +25,7 @@ class join_source final : public source {
     part_count = count;
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     // Where the operands alternate in memory, tiles keep the result in cache from one to the next.
     tile_walk walk(region, grain, axis_ == 0 ? PTRDIFF_MAX : tile_elements);
     do {
@@ -44,7 +44,7 @@ class join_source final : public source {
     } while (walk.next());
   }
 
-  void follow(const source& shared, axis_labels labels) override {
+  SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override {
     int followed[max_rank];
     for (int axis = 0; axis < rank; ++axis) followed[axis] = axis == axis_ ? no_axis : labels[axis];
     for (int i = 0; i < part_count; ++i) parts[i]->follow(shared, followed);
@@ -69,7 +69,6 @@ SHAPECAST_INLINE void store(value_pair<T>* to, const value_pair<simd::pack<T, Ab
 template <class First, class Second>
 struct zipped {
   using value_type = value_pair<typename First::value_type>;
-  using inputs = decltype(typename First::inputs{} + typename Second::inputs{});
   static constexpr int slots = First::slots + Second::slots;
   static constexpr int lane_bytes = greatest({First::lane_bytes, Second::lane_bytes});
   static constexpr int weight = greatest({First::weight, Second::weight});
@@ -84,10 +83,97 @@ struct zipped {
   Second second;
 };
 
+/// The inputs of a program that are strided views of T.
+template <class Program, class T>
+inline constexpr axis_set strided_inputs = std::is_same_v<Program, strided_input<T>> ? 1 : 0;
+template <class Op, std::size_t... I, class... Parts, class T>
+inline constexpr axis_set strided_inputs<applied<Op, std::index_sequence<I...>, Parts...>, T> =
+    (axis_set{0} | ... | (strided_inputs<Parts, T> << applied_to<Op, Parts...>::template first_slot<I>));
+template <class First, class Second, class T>
+inline constexpr axis_set strided_inputs<zipped<First, Second>, T> =
+    strided_inputs<First, T> | strided_inputs<Second, T> << First::slots;
+
+/// A zipped program whose inputs Halves are the even or the odd elements of one array, as in a rotation or a complex
+/// product. One load of the pairs serves them all.
+template <class Zipped, axis_set Halves, class T = decltype(Zipped::value_type::first)>
+struct unzipping : Zipped {
+  using narrow = typename wide_abi<Zipped>::single;
+
+  template <class Cursor, class V>
+  struct cursor_type {
+    template <class Abi, class U, int At>
+    SHAPECAST_INLINE auto read() const {
+      if constexpr (contains(Halves, At)) {
+        return simd::select(simd::repeat<Abi>(is_odd[At]), odd, even);
+      } else {
+        return rest.template read<Abi, U, At>();
+      }
+    }
+
+    const Cursor& rest;
+    const simd::pack<bool, narrow>* is_odd;
+    const V& even;
+    const V& odd;
+  };
+
+  template <class Abi, int At, class Cursor>
+  SHAPECAST_INLINE auto get(const Cursor& rest) const {
+    simd::pack<T, Abi> even;
+    simd::pack<T, Abi> odd;
+    simd::load_unzipped(reinterpret_cast<const T*>(rest.data[__builtin_ctzll(Halves)]) + 2 * rest.index, even, odd);
+    return Zipped::template get<Abi, At>(cursor_type<Cursor, simd::pack<T, Abi>>{rest, is_odd, even, odd});
+  }
+
+  simd::pack<bool, narrow> is_odd[Zipped::slots];
+};
+
+/// If the inputs `halves` are the even and odd elements of one array, turns each into that array of pairs, and returns
+/// which were odd. Otherwise it returns none.
+SHAPECAST_PLANNING inline axis_set join_halves(stage& work, axis_set halves) {
+  const operand& first = work.operands[1 + __builtin_ctzll(halves)];
+  if (work.rank < 2 || first.stride[work.rank - 2] != 2 * first.size) return 0;
+  std::byte* even = first.origin;
+  for (int k = 1; k < work.count; ++k) {
+    if (contains(halves, k - 1) && range_of(work.operands[k].origin, first.size).last == range_of(even, 0).first)
+      even = work.operands[k].origin;
+  }
+  axis_set odd = 0;
+  for (int k = 1; k < work.count; ++k) {
+    if (!contains(halves, k - 1)) continue;
+    const operand& op = work.operands[k];
+    if (op.origin != even && op.origin != even + op.size) return 0;
+    for (int axis = 0; axis < work.rank; ++axis) {
+      if (op.stride[axis] != first.stride[axis]) return 0;
+    }
+    odd |= op.origin != even ? only(k - 1) : 0;
+  }
+  if (odd == halves) return 0;
+  for (int k = 1; odd != 0 && k < work.count; ++k) {
+    if (contains(halves, k - 1)) work.operands[k].reset(*work.operands[0].type, even);
+  }
+  return odd;
+}
+
+template <class T, class Zipped>
+kernel pair_kernel(const Zipped& program, [[maybe_unused]] stage& work) {
+  if constexpr (Zipped::slots <= 32) {
+    if constexpr (constexpr axis_set halves = strided_inputs<Zipped, T>; __builtin_popcountll(halves) >= 2) {
+      if (const axis_set odd = join_halves(work, halves); odd != 0) {
+        using special = unzipping<Zipped, halves>;
+        auto& made = *scratch_new<special>(special{program, {}});
+        for (int k = 0; k < Zipped::slots; ++k)
+          made.is_odd[k] = simd::splat<typename special::narrow>(contains(odd, k));
+        return map_kernel<true>(made);
+      }
+    }
+  }
+  return map_kernel<true>(*scratch_new<Zipped>(program));
+}
+
 /// Sees a source of pairs as one whose last axis has extent 2.
 class pair_source final : public source {
  public:
-  SHAPECAST_NOINLINE pair_source(const element_type& element, map_source& pairs)
+  SHAPECAST_PLANNING pair_source(const element_type& element, map_source& pairs)
       : source("interleave", element, pairs.extent, pairs.rank), pairs_(pairs) {
     for (int axis = 0; axis < rank; ++axis) grain[axis] = larger(pairs.grain[axis], axis == rank - 2 ? 64 : 1);
     extent[rank - 1] = grain[rank - 1] = 2;
@@ -95,7 +181,7 @@ class pair_source final : public source {
     inner = &pairs.work;
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     box halved;
     halved.copy(region);
     halved.count[rank - 1] = 1;
@@ -106,7 +192,7 @@ class pair_source final : public source {
     copy_array(type, region.count, rank, out, strides, first, apart);
   }
 
-  void follow(const source& shared, axis_labels labels) override { pairs_.follow(shared, labels); }
+  SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override { pairs_.follow(shared, labels); }
 
  private:
   map_source& pairs_;
@@ -119,7 +205,7 @@ source& make_pair_source(const First& first, const Second& second, context& shar
   auto& pairs = *scratch_new<map_source>(element_type_of<typename program::value_type>,
                                          extents_of(first.shape()).data(), first.rank(), program::slots);
   binder to{shared, pairs.work.operands + 1, first.rank(), first.size()};
-  pairs.finish(map_kernel<true>(*scratch_new<program>(program{lower<where>(first, to), lower<where>(second, to)})));
+  pairs.finish(pair_kernel<value_of<First>>(program{lower<where>(first, to), lower<where>(second, to)}, pairs.work));
   return *scratch_new<pair_source>(element_type_of<value_of<First>>, pairs);
 }
 

@@ -71,7 +71,7 @@ class lane_source final : public source {
  public:
   using routine = void(stream out, stream in, index_t lanes, index_t length);
 
-  SHAPECAST_NOINLINE lane_source(const char* what, const element_type& element, source& child, int axis, routine* run)
+  SHAPECAST_PLANNING lane_source(const char* what, const element_type& element, source& child, int axis, routine* run)
       : source(what, element, child.extent, child.rank), child_(&child), axis_(axis), run_(run) {
     parts = &child_;
     part_count = 1;
@@ -81,7 +81,7 @@ class lane_source final : public source {
       grain[own] = own == axis ? extent[axis] : larger(child.grain[own], own == rank - 1 ? 64 : 1);
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     for_each_lane_tile(*child_, region, axis_, tile_elements / extent[axis_], [&](const box& tile, const box& all) {
       strided sides[2];
       index_t lanes[max_rank];
@@ -103,7 +103,7 @@ class lane_source final : public source {
     });
   }
 
-  void follow(const source& shared, axis_labels labels) override {
+  SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override {
     int followed[max_rank];
     for (int own = 0; own < rank; ++own) followed[own] = own == axis_ ? no_axis : labels[own];
     child_->follow(shared, followed);

@@ -10,17 +10,17 @@ inline namespace SHAPECAST_ISA {
 /// The value as its readers see it. What one of them was given stays valid until the let moves on.
 class shared_source final : public source {
  public:
-  SHAPECAST_NOINLINE explicit shared_source(source& computed)
+  SHAPECAST_PLANNING explicit shared_source(source& computed)
       : source("shared value", computed.type, computed.extent, computed.rank), value(computed) {
     is_shared = true;
     for (int& label : followed) label = unread;
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     value.write(region, out, strides);
   }
 
-  void move_to(const box& window) {
+  SHAPECAST_PLANNING void move_to(const box& window) {
     if (data != nullptr && held.holds(window)) return;
     box wanted;
     wanted.copy(window);
@@ -32,7 +32,7 @@ class shared_source final : public source {
     if (data == nullptr || !held.holds(wanted)) load_all();
   }
 
-  void follow(const source& shared, axis_labels labels) override {
+  SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override {
     for (int axis = 0; &shared == this && axis < rank; ++axis) {
       followed[axis] = followed[axis] == unread || followed[axis] == labels[axis] ? labels[axis] : no_axis;
     }
@@ -61,7 +61,7 @@ struct let_binding {
 
 class let_source final : public source {
  public:
-  SHAPECAST_NOINLINE let_source(shared_source& shared, source& body)
+  SHAPECAST_PLANNING let_source(shared_source& shared, source& body)
       : source("let", body.type, body.extent, body.rank), shared_(shared), sources_{&shared.value, &body} {
     parts = sources_;
     part_count = 2;
@@ -91,7 +91,7 @@ class let_source final : public source {
     budget_ = larger(tile_elements / larger(per_tile / untiled, 1), 1);
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     tile_walk walk(region, grain, budget_);
     do {
       box window;
@@ -105,7 +105,7 @@ class let_source final : public source {
     } while (walk.next());
   }
 
-  void follow(const source& shared, axis_labels labels) override {
+  SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override {
     int through[max_rank];
     for (int axis = 0; axis < shared_.rank; ++axis)
       through[axis] = shared_.followed[axis] == no_axis ? no_axis : labels[shared_.followed[axis]];
@@ -143,7 +143,7 @@ class open_let {
   open_let& operator=(const open_let&) = delete;
   ~open_let() { innermost() = outer_; }
 
-  SHAPECAST_NOINLINE static source& find(std::uint64_t id, context& shared) {
+  SHAPECAST_PLANNING static source& find(std::uint64_t id, context& shared) {
     for (const let_binding* bound = shared.lets; bound != nullptr; bound = bound->outer) {
       if (bound->id == id) return *bound->value;
     }

@@ -96,7 +96,7 @@ SHAPECAST_INLINE auto lower(const Node& node, Binder& to) {
     } else {
       bind_source(to, node);
     }
-    return input<value_of<Node>>{};
+    return std::conditional_t<requires { requires !Node::is_contiguous; }, strided_input<value_of<Node>>, input<value_of<Node>>>{};
   }
 }
 

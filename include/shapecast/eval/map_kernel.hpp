@@ -7,39 +7,43 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
-/// Reads each input as a run or a splat, with no branch: a splat is a short buffer, and its mask holds the index at 0.
-template <class Wide, class Inputs>
-struct row_cursor;
+/// Reads each input as a run or a splat. The branch between them is always predicted, and serves several registers.
+template <int Slots>
+struct row_cursor {
+  SHAPECAST_INLINE explicit row_cursor(const operand* given) : inputs(given) {
+#pragma GCC unroll 64
+    for (int k = Slots - 1; k >= 0; --k) {
+      data[k] = inputs[k].now.data;
+      is_splat[k] = inputs[k].now.step == 0;
+    }
+  }
 
-template <class Wide, class... T>
-struct row_cursor<Wide, input_types<T...>> {
-  static constexpr std::size_t slots = sizeof...(T);
-  struct alignas(cache_line) splat_buffer {
-    std::byte bytes[Wide::size * Wide::lane_bytes];
-  };
-
-  template <class Abi, class U, int At>
+  template <class Abi, class T, int At>
   SHAPECAST_INLINE auto read() const {
-    return simd::load<Abi>(static_cast<const U*>(data[At]) + (index & mask[At]));
+    const auto* first = reinterpret_cast<const T*>(data[At]);
+    return __builtin_expect(is_splat[At], false) ? simd::splat<Abi>(read_value(first)) : simd::load<Abi>(first + index);
   }
 
-  template <std::size_t... K>
-  SHAPECAST_INLINE void enter([[maybe_unused]] const operand* inputs, [[maybe_unused]] index_t row,
-                              [[maybe_unused]] splat_buffer* splats, std::index_sequence<K...> /*slots*/) {
-    ((data[K] = inputs[K].now.data + row * inputs[K].now.row_step, mask[K] = inputs[K].now.step == 0 ? 0 : -1), ...);
-    ((mask[K] == 0 ? void(data[K] = fill(splats[K], static_cast<const T*>(data[K]))) : void()), ...);
+  SHAPECAST_INLINE void next_row() {
+#pragma GCC unroll 64
+    for (int k = 0; k < Slots; ++k) data[k] += inputs[k].now.row_step;
   }
 
-  template <class U>
-  SHAPECAST_INLINE static const void* fill(splat_buffer& buffer, const U* value) {
-    simd::store(reinterpret_cast<U*>(buffer.bytes), simd::splat<Wide>(read_value(value)));
-    return buffer.bytes;
-  }
-
-  const void* data[slots + 1];
-  index_t mask[slots + 1];
-  index_t index;
+  const operand* inputs;
+  const std::byte* data[Slots + 1];
+  bool is_splat[Slots + 1];
+  index_t index = 0;
 };
+
+/// Where arithmetic fills the out-of-order window, the hardware alone fetches too late.
+template <class Wide, class T>
+SHAPECAST_INLINE void fetch_ahead(const T* now) {
+  constexpr std::uintptr_t distance = 2048;
+#pragma GCC unroll 4
+  for (std::uintptr_t line = 0; line < Wide::size * sizeof(T); line += cache_line) {
+    simd::prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + distance + line));  // NOLINT(performance-no-int-to-ptr): it may lie past the end
+  }
+}
 
 template <bool Contiguous>
 struct scalar_cursor {
@@ -55,9 +59,9 @@ struct scalar_cursor {
 };
 
 /// One row of at least a pack. The last pack may overlap, so it is computed first and stored last: the output may be
-/// one of the inputs.
+/// one of the inputs. `lead` is the input to prefetch.
 template <class Wide, class Program, class Cursor, class T>
-SHAPECAST_INLINE void map_row(const Program& program, Cursor& cursor, T* out, index_t length) {
+SHAPECAST_INLINE void map_row(const Program& program, Cursor& cursor, T* out, index_t length, [[maybe_unused]] const void* lead) {
   using narrow = typename Wide::single;
   using simd::store;
   const index_t body = length & -index_t{Wide::size};
@@ -78,20 +82,34 @@ SHAPECAST_INLINE void map_row(const Program& program, Cursor& cursor, T* out, in
   }
 #pragma GCC unroll 1
   for (cursor.index = 0; cursor.index < body; cursor.index += Wide::size) {
+    if constexpr (Program::weight >= static_cast<int>(cost::transcendental)) {
+      fetch_ahead<Wide>(out + cursor.index);
+      if constexpr (Program::slots > 0) fetch_ahead<Wide>(static_cast<const T*>(lead) + cursor.index);
+    }
     store(out + cursor.index, program.template get<Wide, 0>(cursor));
   }
   if (body != length) store(out + last, held);
 }
 
+/// The first input that moves as the output does, or else the output.
+SHAPECAST_PLANNING inline stream streaming_input(const operand* operands, int slots) {
+  for (int k = 1; k <= slots; ++k) {
+    if (operands[k].now.step == operands[0].now.step && (operands[k].now.row_step == 0) == (operands[0].now.row_step == 0)) return operands[k].now;
+  }
+  return operands[0].now;
+}
+
 template <class Program>
 void map_packs(const void* erased, const operand* operands, index_t rows, index_t length) {
-  using cursor_type = row_cursor<wide_abi<Program>, typename Program::inputs>;
+  using T = typename Program::value_type;
   const Program program = *static_cast<const Program*>(erased);
-  typename cursor_type::splat_buffer splats[Program::slots + 1];
-  for (index_t row = 0; row < rows; ++row) {
-    cursor_type cursor;
-    cursor.enter(operands + 1, row, splats, std::make_index_sequence<Program::slots>{});
-    map_row<wide_abi<Program>>(program, cursor, operands[0].now.at<typename Program::value_type>(row), length);
+  const stream out = operands[0].now;
+  stream lead = out;
+  if constexpr (Program::weight >= static_cast<int>(cost::transcendental)) lead = streaming_input(operands, Program::slots);
+  row_cursor<Program::slots> cursor(operands + 1);
+  for (index_t row = 0;; cursor.next_row()) {
+    map_row<wide_abi<Program>>(program, cursor, out.at<T>(row), length, lead.at<T>(row));
+    if (++row == rows) break;
   }
 }
 

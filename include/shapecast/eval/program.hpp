@@ -10,16 +10,9 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
-template <class... T>
-struct input_types {
-  template <class... U>
-  input_types<T..., U...> operator+(input_types<U...>) const;
-};
-
 template <class T>
 struct input {
   using value_type = T;
-  using inputs = input_types<T>;
   static constexpr int slots = 1;
   static constexpr int lane_bytes = sizeof(T);
   static constexpr int weight = 0;
@@ -30,6 +23,10 @@ struct input {
     return cursor.template read<Abi, T, At>();
   }
 };
+
+/// An input from a strided view.
+template <class T>
+struct strided_input : input<T> {};
 
 /// A value that a program carries: a copy if that is free, and else its address in the expression.
 template <class T, bool Copy = number<T> || (std::is_empty_v<T> && std::is_trivial_v<T>)>
@@ -48,7 +45,6 @@ struct carried<T, false> {
 template <class T>
 struct constant {
   using value_type = T;
-  using inputs = input_types<>;
   static constexpr int slots = 0;
   static constexpr int lane_bytes = sizeof(T);
   static constexpr int weight = 0;
@@ -83,7 +79,6 @@ struct applied;
 template <class Op, std::size_t... I, class... Parts>
 struct applied<Op, std::index_sequence<I...>, Parts...> : argument<I, Parts>... {
   using value_type = result_of<Op, typename Parts::value_type...>;
-  using inputs = decltype((input_types<>{} + ... + typename Parts::inputs{}));
   static constexpr int slots = (0 + ... + Parts::slots);
   static constexpr int lane_bytes = greatest({sizeof(value_type), Parts::lane_bytes...});
   static constexpr int weight = greatest({static_cast<int>(Op::weight), Parts::weight...});
@@ -93,7 +88,9 @@ struct applied<Op, std::index_sequence<I...>, Parts...> : argument<I, Parts>... 
   SHAPECAST_INLINE auto get(const Cursor& cursor) const {
     // Fusing here gives every compiler, and every copy of the loop, the same rounding.
     constexpr bool subtracts = role_of<Op> == role::subtract;
-    if constexpr (simd::has_fma && simd::packable_float<value_type> && (role_of<Op> == role::add || subtracts) &&
+    if constexpr (requires { requires std::is_same_v<typename Cursor::shared_part, applied>; }) {
+      return cursor.shared;
+    } else if constexpr (simd::has_fma && simd::packable_float<value_type> && (role_of<Op> == role::add || subtracts) &&
                   (Parts::is_product || ...) && (std::is_same_v<typename Parts::value_type, value_type> && ...)) {
       constexpr std::size_t product = nth<1, Parts...>::is_product ? 1 : 0;
       const auto other = part<1 - product>(*this).template get<Abi, At + first_slot<1 - product>>(cursor);
@@ -128,7 +125,6 @@ using applied_to = applied<Op, std::index_sequence_for<Parts...>, Parts...>;
 template <class Part>
 struct hoistable {
   using value_type = typename Part::value_type;
-  using inputs = decltype(input_types<value_type>{} + typename Part::inputs{});
   static constexpr int slots = 1 + Part::slots;
   static constexpr int lane_bytes = Part::lane_bytes;
   static constexpr int weight = Part::weight;

@@ -14,7 +14,7 @@ class reduce_source final : public source {
   using finish_function = void(const void* reducer, stream out, stream totals, index_t rows, index_t length,
                                index_t span);
 
-  SHAPECAST_NOINLINE reduce_source(const element_type& element, const index_t* extents, int given_rank,
+  SHAPECAST_PLANNING reduce_source(const element_type& element, const index_t* extents, int given_rank,
                                    const index_t* operand_extents, int operand_rank, axis_set reduced,
                                    const element_type& total, int slots)
       : source("reduce", element, extents, given_rank),
@@ -32,7 +32,7 @@ class reduce_source final : public source {
   }
 
   /// Call it once the inputs are bound and `how` is filled in.
-  SHAPECAST_NOINLINE void finish(const void* reducer, finish_function* finish_rows, const void* identity) {
+  SHAPECAST_PLANNING void finish(const void* reducer, finish_function* finish_rows, const void* identity) {
     reducer_ = reducer;
     finish_ = finish_rows;
     identity_ = static_cast<const std::byte*>(identity);
@@ -45,7 +45,7 @@ class reduce_source final : public source {
     }
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     const element_type& total = *work.operands[0].type;
     tile_walk walk(region, grain, tile_elements / 4);
     do {
@@ -65,7 +65,7 @@ class reduce_source final : public source {
     } while (walk.next());
   }
 
-  void follow(const source& shared, axis_labels labels) override {
+  SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override {
     int followed[max_rank];
     for (int axis = 0; axis < work.rank; ++axis)
       followed[axis] = own_axis_[axis] == no_axis ? no_axis : labels[own_axis_[axis]];

@@ -49,11 +49,6 @@ SHAPECAST_INLINE void merge_into(Total* total, const A& partial) {
   *total = Reducer::merge(*total, static_cast<Total>(partial));
 }
 
-template <class Inputs>
-struct without_first;
-template <class First, class... Rest>
-struct without_first<input_types<First, Rest...>> : strong<input_types<Rest...>> {};
-
 /// Reduces each row to one total.
 template <class Reducer, class Total, class Program>
 void reduce_packs(const void* erased, const operand* operands, index_t rows, index_t length) {
@@ -61,15 +56,13 @@ void reduce_packs(const void* erased, const operand* operands, index_t rows, ind
   using wide = wide_abi<Program>;
   using narrow = typename wide::single;
   using lane = std::make_signed_t<unsigned_of_size<wide::lane_bytes>>;
-  using cursor_type = row_cursor<wide, typename without_first<typename Program::inputs>::type>;
   const auto merge = [](const auto& a, const auto& b) SHAPECAST_LAMBDA_INLINE { return Reducer::merge(a, b); };
   const Program program = *static_cast<const Program*>(erased);
   const A identity = Reducer::template identity<A>();
   const index_t body = length & -index_t{wide::size};
-  typename cursor_type::splat_buffer splats[Program::slots];
+  row_cursor<Program::slots - 1> cursor(operands + 2);
   for (index_t row = 0; row < rows; ++row) {
-    cursor_type cursor;
-    cursor.enter(operands + 2, row, splats, std::make_index_sequence<Program::slots - 1>{});
+    if (row > 0) cursor.next_row();
     auto* total = operands[0].now.at<Total>(row);
     for (cursor.index = 0; cursor.index < body;) {
       auto so_far = simd::splat<wide>(identity);

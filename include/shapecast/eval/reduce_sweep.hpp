@@ -31,7 +31,7 @@ class partial_row {
   partial_row(const reduction& how, const loop_nest& nest, int fold, const operand* operands, index_t capacity)
       : how_(how), nest_(nest), fold_(fold), operands_(operands), data_(operands[1].type->scratch(capacity)) {}
 
-  SHAPECAST_NOINLINE std::byte* accept(const block_walk& walk) {
+  SHAPECAST_PLANNING std::byte* accept(const block_walk& walk) {
     std::byte* totals = walk.corner(operands_[0]);
     if (totals != totals_ || walk.length > length_ || taken_ + walk.rows > how_.run_limit) {
       flush();
@@ -44,13 +44,15 @@ class partial_row {
     return data_;
   }
 
-  SHAPECAST_NOINLINE void flush() {
+  SHAPECAST_PLANNING void flush() {
     if (taken_ == 0) return;
     taken_ = 0;
+    const index_t size = operands_[1].size;
+    if (fold_ == 1) return how_.merge({totals_, operands_[0].stride[nest_.axis[0]], 0}, {data_, size, 0}, 1, length_);
     strided sides[2];
     sides[0].data = data_;
     sides[1].data = totals_;
-    fill_row_major(extent_, fold_, operands_[1].size, sides[0].stride);
+    fill_row_major(extent_, fold_, size, sides[0].stride);
     for (int loop = 0; loop < fold_; ++loop) sides[1].stride[fold_ - 1 - loop] = operands_[0].stride[nest_.axis[loop]];
     loop_nest nest;
     plan_strided(extent_, fold_, sides, nest);
@@ -70,7 +72,7 @@ class partial_row {
 };
 
 /// Plans the loops in the order of the input that has the most elements. Returns whether the inner one is reduced.
-SHAPECAST_NOINLINE inline bool plan_reduction(int lanes, const index_t* extents, int rank, const operand* operands,
+SHAPECAST_PLANNING inline bool plan_reduction(int lanes, const index_t* extents, int rank, const operand* operands,
                                               int count, loop_nest& nest) {
   int guide = 0;
   index_t most = 0;
@@ -89,7 +91,27 @@ SHAPECAST_NOINLINE inline bool plan_reduction(int lanes, const index_t* extents,
   return false;
 }
 
-SHAPECAST_NOINLINE inline void sweep_reduction(const reduction& how, const index_t* extents, int rank,
+/// Where many short rows follow each other in memory, several make one long row with accumulators of its own, which
+/// then join the totals less often. The loop over the groups gets the unused axis `spare`.
+inline void group_rows(loop_nest& nest, blocking& blocks, operand* operands, int count, int spare) {
+  index_t group = block_elements / nest.extent[0];
+  while (group > 1 && (nest.extent[1] % group != 0 || nest.extent[1] / group < blocks.rows)) --group;
+  for (int k = 2; k < count; ++k) {
+    if (movement_of(operands[k].stride, operands[k].size, nest, 2) == movement::packed) group = 1;
+  }
+  if (group <= 1) return;
+  for (int k = 0; k < count; ++k) operands[k].stride[spare] = group * operands[k].stride[nest.axis[1]];
+  for (int loop = ++nest.depth; loop > 2; --loop) {
+    nest.extent[loop] = nest.extent[loop - 1];
+    nest.axis[loop] = nest.axis[loop - 1];
+  }
+  nest.extent[2] = nest.extent[1] / group;
+  nest.axis[2] = spare;
+  nest.extent[1] = blocks.columns = group;
+  blocks.fold = 2;
+}
+
+SHAPECAST_PLANNING inline void sweep_reduction(const reduction& how, const index_t* extents, int rank,
                                                operand* operands, int count) {
   const scratch_scope scope;
   const int lanes = how.across.lanes;
@@ -116,6 +138,7 @@ SHAPECAST_NOINLINE inline void sweep_reduction(const reduction& how, const index
     blocks.rows = smaller(nest.extent[blocks.fold], how.run_limit);
     break;
   }
+  if (lanes > 1 && blocks.fold == 1 && blocks.rows > 1 && rank < max_rank) group_rows(nest, blocks, operands, count, rank);
   const index_t length = product(nest.extent, blocks.fold - 1) * blocks.columns;
   for (int k = first_packed; k < count; ++k) {
     if (movement_of(operands[k].stride, operands[k].size, nest, blocks.fold) == movement::packed)
@@ -131,7 +154,7 @@ SHAPECAST_NOINLINE inline void sweep_reduction(const reduction& how, const index
 }
 
 /// One table. `corner` is where each operand starts.
-SHAPECAST_NOINLINE inline void sweep_table(const reduction& how, const index_t* extents, operand* operands, int count,
+SHAPECAST_PLANNING inline void sweep_table(const reduction& how, const index_t* extents, operand* operands, int count,
                                            std::byte* const* corner) {
   const index_t rows = extents[how.row_axis];
   const index_t columns = extents[how.column_axis];
@@ -148,7 +171,9 @@ SHAPECAST_NOINLINE inline void sweep_table(const reduction& how, const index_t* 
         operand& op = operands[k];
         const index_t along = op.stride[how.depth_axis];
         std::byte* from = corner[k] + first * along;
-        if (contains(how.column_inputs, k - 2)) {
+        if (op.type->copy == nullptr) {
+          op.now = {from, 0, 0};  // a slot that the kernel does not read
+        } else if (contains(how.column_inputs, k - 2)) {
           const index_t across = op.stride[how.column_axis];
           op.now = {op.buffer, op.size, width * op.size};
           if (valid < width) op.type->copy(op.now, {from, 0, along}, steps, width);
@@ -173,7 +198,7 @@ SHAPECAST_NOINLINE inline void sweep_table(const reduction& how, const index_t* 
 }
 
 /// Tiles in registers and cache as a matrix product does.
-SHAPECAST_NOINLINE inline void sweep_tables(const reduction& how, const index_t* extents, int rank, operand* operands,
+SHAPECAST_PLANNING inline void sweep_tables(const reduction& how, const index_t* extents, int rank, operand* operands,
                                             int count) {
   const scratch_scope scope;
   const index_t steps = smaller(how.run_limit, extents[how.depth_axis]);
@@ -181,7 +206,7 @@ SHAPECAST_NOINLINE inline void sweep_tables(const reduction& how, const index_t*
   for (int k = 2; k < count; ++k) {
     operand& op = operands[k];
     const bool is_column = contains(how.column_inputs, k - 2);
-    if (is_column || op.stride[how.depth_axis] != op.size)
+    if (op.type->copy != nullptr && (is_column || op.stride[how.depth_axis] != op.size))
       op.buffer = op.type->scratch(steps * (is_column ? how.table_width : extents[how.row_axis]));
   }
   index_t outer[max_rank];

@@ -10,7 +10,7 @@ inline namespace SHAPECAST_ISA {
 
 class reshape_source final : public source {
  public:
-  SHAPECAST_NOINLINE reshape_source(source& child, const index_t* extents, int given_rank)
+  SHAPECAST_PLANNING reshape_source(source& child, const index_t* extents, int given_rank)
       : source("reshape", child.type, extents, given_rank), child_(&child) {
     parts = &child_;
     part_count = 1;
@@ -26,7 +26,7 @@ class reshape_source final : public source {
     for (int axis = 0; axis < rank; ++axis) grain[axis] = divide_up(wanted, position_[axis]);
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     const index_t first = dot_product(region.start, position_, rank);
     index_t length = 1;
     index_t bytes[max_rank];
@@ -45,7 +45,7 @@ class reshape_source final : public source {
 
  private:
   /// A run of positions is a few boxes of the operand.
-  SHAPECAST_NOINLINE void write_run(index_t first, index_t length, std::byte* out) const {
+  SHAPECAST_PLANNING void write_run(index_t first, index_t length, std::byte* out) const {
     source& child = *child_;
     index_t bytes[max_rank];
     fill_row_major(child.extent, child.rank, type.size, bytes);

@@ -181,7 +181,7 @@ class search_source final : public source {
     }
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     box lanes;
     lanes.cover(child_->extent, child_->rank);
     index_t steps[max_rank];
@@ -195,7 +195,7 @@ class search_source final : public source {
     });
   }
 
-  void follow(const source& shared, axis_labels labels) override {
+  SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override {
     int followed[max_rank];
     for (int own = 0; own < child_->rank; ++own) followed[own] = own == axis_ ? no_axis : labels[own_axis(own)];
     child_->follow(shared, followed);

@@ -29,7 +29,7 @@ using axis_labels = const int*;
 /// Sources live in scratch and are never destroyed.
 class source {
  public:
-  SHAPECAST_NOINLINE source(const char* what, const element_type& element, const index_t* extents, int given_rank)
+  SHAPECAST_PLANNING source(const char* what, const element_type& element, const index_t* extents, int given_rank)
       : name(what), type(element), rank(given_rank) {
     for (int axis = 0; axis < rank; ++axis) {
       extent[axis] = extents[axis];
@@ -43,7 +43,7 @@ class source {
   virtual void produce(const box& region, std::byte* out, const index_t* strides) = 0;
 
   /// Makes `held` a box that holds the one wanted.
-  SHAPECAST_NOINLINE virtual void fetch(box& wanted) {
+  SHAPECAST_PLANNING virtual void fetch(box& wanted) {
     if (data != nullptr && held.holds(wanted)) return;
     widen(wanted, indivisible);
     if (is_repeating(wanted)) wanted.cover(extent, rank);
@@ -51,14 +51,14 @@ class source {
   }
 
   /// Tells the sources below which of a let's axes they follow. This default suits one that follows none.
-  SHAPECAST_NOINLINE virtual void follow(const source& shared, axis_labels /*labels*/) {
+  SHAPECAST_PLANNING virtual void follow(const source& shared, axis_labels /*labels*/) {
     int none[max_rank];
     for (int& label : none) label = -1;
     for (int i = 0; i < part_count; ++i) parts[i]->follow(shared, none);
   }
 
   /// Fetches a box, and returns where it starts.
-  SHAPECAST_NOINLINE std::byte* fetch_at(const box& region) {
+  SHAPECAST_PLANNING std::byte* fetch_at(const box& region) {
     box wanted;
     wanted.copy(region);
     fetch(wanted);
@@ -66,7 +66,7 @@ class source {
   }
 
   /// Like `produce`, but for any box, and with no work done again.
-  SHAPECAST_NOINLINE void write(const box& region, std::byte* out, const index_t* strides) {
+  SHAPECAST_PLANNING void write(const box& region, std::byte* out, const index_t* strides) {
     bool direct = !is_shared && (data == nullptr || !held.holds(region));
     for (int axis = 0; axis < rank; ++axis) {
       direct = direct && (!contains(indivisible, axis) || region.count[axis] == extent[axis]);
@@ -77,7 +77,7 @@ class source {
   }
 
   /// Writes every element, row-major.
-  SHAPECAST_NOINLINE void write_all(std::byte* out) {
+  SHAPECAST_PLANNING void write_all(std::byte* out) {
     box all;
     all.cover(extent, rank);
     index_t strides[max_rank];
@@ -129,7 +129,7 @@ class source {
     return produced_ / 2 > size() && !too_big_to_keep();
   }
 
-  SHAPECAST_NOINLINE void load(const box& region, tile_buffer& buffer) {
+  SHAPECAST_PLANNING void load(const box& region, tile_buffer& buffer) {
     held.copy(region);
     fill_row_major(held.count, rank, type.size, stride);
     data = buffer.reserve(type, held.size());
@@ -145,7 +145,7 @@ class source {
 class memory_source final : public source {
  public:
   /// Strides are in elements; null means row-major.
-  SHAPECAST_NOINLINE memory_source(const element_type& element, const void* memory, const index_t* extents,
+  SHAPECAST_PLANNING memory_source(const element_type& element, const void* memory, const index_t* extents,
                                    const index_t* strides, int given_rank)
       : source("memory", element, extents, given_rank) {
     held.cover(extent, rank);
@@ -155,7 +155,7 @@ class memory_source final : public source {
       stride[axis] = extent[axis] > 1 ? strides[axis] * type.size : 0;
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     copy_array(type, region.count, rank, out, strides, address_of(region), stride);
   }
 };

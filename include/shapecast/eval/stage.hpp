@@ -17,7 +17,7 @@ class stage {
       : extent(extents), rank(given_rank), operands(given), count(given_count) {}
 
   /// Decides, once the inputs are bound, how their sources are fetched.
-  SHAPECAST_NOINLINE void schedule() {
+  SHAPECAST_PLANNING void schedule() {
     for (int axis = 0; axis < rank; ++axis) grain[axis] = 1;
     for (int k = 1; k < count; ++k) {
       if (operands[k].from != nullptr) schedule(operands[k]);
@@ -25,7 +25,7 @@ class stage {
   }
 
   /// Points the inputs at a tile.
-  SHAPECAST_NOINLINE void position(const box& tile) {
+  SHAPECAST_PLANNING void position(const box& tile) {
     for (int k = 1; k < count; ++k) {
       operand& op = operands[k];
       if (op.from == nullptr) {
@@ -48,12 +48,12 @@ class stage {
     } while (walk.next());
   }
 
-  SHAPECAST_NOINLINE void map(const kernel& k, const box& region, std::byte* out, const index_t* strides) {
+  SHAPECAST_PLANNING void map(const kernel& k, const box& region, std::byte* out, const index_t* strides) {
     for_each_tile(region, out, strides, [&](const index_t* extents) { sweep(k, extents, rank, operands, count); });
   }
 
   /// See source::follow.
-  SHAPECAST_NOINLINE void follow(const source& shared, axis_labels labels) const {
+  SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) const {
     for (int k = 1; k < count; ++k) {
       const operand& op = operands[k];
       if (op.from == nullptr) continue;
@@ -149,7 +149,7 @@ class stage {
 /// An element-wise kernel as a source.
 class map_source final : public source {
  public:
-  SHAPECAST_NOINLINE map_source(const element_type& element, const index_t* extents, int given_rank, int slots)
+  SHAPECAST_PLANNING map_source(const element_type& element, const index_t* extents, int given_rank, int slots)
       : source("element-wise", element, extents, given_rank),
         work(extent, rank, scratch_array<operand>(slots + 1), slots + 1) {
     work.operands[0].reset(element, nullptr);
@@ -157,17 +157,17 @@ class map_source final : public source {
   }
 
   /// Call it once the inputs are bound.
-  SHAPECAST_NOINLINE void finish(const kernel& k) {
+  SHAPECAST_PLANNING void finish(const kernel& k) {
     kernel_ = k;
     work.lanes = k.lanes;
     work.schedule();
     for (int axis = 0; axis < rank; ++axis) grain[axis] = larger(work.grain[axis], axis == rank - 1 ? 64 : 1);
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     work.map(kernel_, region, out, strides);
   }
-  void follow(const source& shared, axis_labels labels) override { work.follow(shared, labels); }
+  SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override { work.follow(shared, labels); }
 
   stage work;
 

@@ -11,7 +11,7 @@ inline namespace SHAPECAST_ISA {
 class block_walk {
  public:
   /// Operands before `first_packed` are left as they lie. Packed inputs are read in; a packed output needs `unpack`.
-  SHAPECAST_NOINLINE block_walk(const loop_nest& nest, const blocking& blocks, operand* operands, int count,
+  SHAPECAST_PLANNING block_walk(const loop_nest& nest, const blocking& blocks, operand* operands, int count,
                                 int first_packed)
       : nest_(nest), blocks_(blocks), operands_(operands), count_(count) {
     const int fold = blocks.fold;
@@ -37,7 +37,7 @@ class block_walk {
     enter();
   }
 
-  SHAPECAST_NOINLINE bool next() {
+  SHAPECAST_PLANNING bool next() {
     for (int loop = blocks_.fold - 1; loop < nest_.depth; at_[loop++] = 0) {
       at_[loop] += loop < blocks_.fold ? blocks_.columns : loop == blocks_.fold ? blocks_.rows : 1;
       if (at_[loop] < nest_.extent[loop]) {
@@ -79,7 +79,7 @@ class block_walk {
     op.packed_from = nullptr;
   }
 
-  SHAPECAST_NOINLINE void enter() {
+  SHAPECAST_PLANNING void enter() {
     const int fold = blocks_.fold;
     extent[fold - 1] = smaller(blocks_.columns, nest_.extent[fold - 1] - at_[fold - 1]);
     const index_t new_rows = smaller(blocks_.rows, nest_.extent[fold] - at_[fold]);
@@ -98,7 +98,7 @@ class block_walk {
     }
   }
 
-  SHAPECAST_NOINLINE void transfer(const operand& op, const std::byte* first, bool inwards) const {
+  SHAPECAST_PLANNING void transfer(const operand& op, const std::byte* first, bool inwards) const {
     const int rank = blocks_.fold + 1;
     index_t extents[max_rank + 1];
     index_t memory[max_rank + 1];
@@ -127,7 +127,7 @@ class block_walk {
 };
 
 /// Rows shorter than a pack go through the same kernel, padded with their last element.
-SHAPECAST_NOINLINE inline void run_padded(const kernel& k, operand* operands, int count, index_t rows, index_t length) {
+SHAPECAST_PLANNING inline void run_padded(const kernel& k, operand* operands, int count, index_t rows, index_t length) {
   constexpr index_t pad = 2 * cache_line;
   const scratch_scope scope;
   auto* original = scratch_array<stream>(count);
@@ -163,7 +163,7 @@ inline blocking plan_sweep(int lanes, loop_nest& nest, const operand* operands, 
 }
 
 /// Computes every element of operands[0]. No extent may be zero.
-SHAPECAST_NOINLINE inline void sweep(const kernel& k, const index_t* extents, int rank, operand* operands, int count) {
+SHAPECAST_PLANNING inline void sweep(const kernel& k, const index_t* extents, int rank, operand* operands, int count) {
   loop_nest nest;
   plan_loops(extents, rank, operands, count, 0, nest);
   const blocking blocks = plan_sweep(k.lanes, nest, operands, count);

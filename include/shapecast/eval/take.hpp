@@ -9,7 +9,7 @@ namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
 /// The indices in scratch, row-major, and counted from the start.
-SHAPECAST_NOINLINE inline const std::int64_t* read_indices(source& indices, index_t extent, int axis) {
+SHAPECAST_PLANNING inline const std::int64_t* read_indices(source& indices, index_t extent, int axis) {
   auto* all = scratch_array<std::int64_t>(indices.size());
   indices.write_all(reinterpret_cast<std::byte*>(all));
   for (index_t i = 0, count = indices.size(); i < count; ++i) all[i] = checked_index(all[i], extent, axis);
@@ -36,7 +36,7 @@ class take_source final : public source {
  public:
   using gather_function = void(stream, stream, stream, index_t, index_t, index_t);
 
-  SHAPECAST_NOINLINE take_source(source& child, source& indices, int axis, bool along, const index_t* extents,
+  SHAPECAST_PLANNING take_source(source& child, source& indices, int axis, bool along, const index_t* extents,
                                  int given_rank, gather_function* typed_gather)
       : source("take", child.type, extents, given_rank),
         sources_{&child, &indices},
@@ -59,7 +59,7 @@ class take_source final : public source {
     }
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     source& child = *sources_[0];
     box read;
     read.cover(child.extent, child.rank);

@@ -10,7 +10,7 @@ inline namespace SHAPECAST_ISA {
 
 class window_source final : public source {
  public:
-  SHAPECAST_NOINLINE window_source(source& child, const index_t* extents, const index_t* origin, pad_mode mode,
+  SHAPECAST_PLANNING window_source(source& child, const index_t* extents, const index_t* origin, pad_mode mode,
                                    const void* fill)
       : source("pad or roll", child.type, extents, child.rank),
         child_(&child),
@@ -22,7 +22,7 @@ class window_source final : public source {
     for (int axis = 0; axis < rank; ++axis) grain[axis] = larger(child.grain[axis], axis == rank - 1 ? 256 : 1);
   }
 
-  void produce(const box& region, std::byte* out, const index_t* strides) override {
+  SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     index_run runs[max_rank];
     split(region, 0, runs, out, strides);
   }

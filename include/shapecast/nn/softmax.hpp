@@ -7,10 +7,24 @@
 namespace shapecast {
 namespace detail {
 
-/// `max`, but -inf for an empty lane.
+struct larger_op : cheap_operation {
+  template <floating_value V>
+  SHAPECAST_INLINE static constexpr V apply(const V& a, const V& b) {
+    return simd::max_or_second(b, a);
+  }
+};
+
+/// A quicker `max`, which gives -inf for an empty lane and passes over NaN. A NaN still reaches the sum.
+struct peak_reducer : folding<larger_op> {
+  template <class A>
+  static constexpr A identity() {
+    return -std::numeric_limits<A>::infinity();
+  }
+};
+
 template <bool Keep, class Chosen, class E>
 constexpr auto peak(const Chosen& chosen, const E& e) {
-  return reduce_over<Keep>(extreme_reducer<true, false>{}, chosen, e);
+  return reduce_over<Keep>(peak_reducer{}, chosen, e);
 }
 
 template <bool Keep, class Chosen, class E>
@@ -36,7 +50,7 @@ constexpr auto softmax_of(const Given& given, E&& e) {
   return and_then(resolve(e.shape(), given), [&](const auto& chosen) {
     return with_floats(SHAPECAST_FWD(e), [&](const auto& x) {
       return let(exp(x - peak<true>(chosen, x)),
-                 [&](const auto& weight) { return weight / total<true>(chosen, weight); });
+                 [&](const auto& weight) { return weight * (1 / total<true>(chosen, weight)); });
     });
   });
 }

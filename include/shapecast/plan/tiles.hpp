@@ -6,7 +6,7 @@
 namespace shapecast::detail {
 
 /// The elements of a tile. A few arrays of this size fit in L2, and planning a tile costs little beside computing it.
-inline constexpr index_t tile_elements = 16384;
+inline constexpr index_t tile_elements = 32768;
 
 struct box {
   int rank;
@@ -59,14 +59,14 @@ constexpr void plan_tile(const box& region, const index_t* grain, index_t budget
 /// Visits the tiles of a region in row-major order.
 class tile_walk {
  public:
-  SHAPECAST_NOINLINE constexpr tile_walk(const box& region, const index_t* grain, index_t budget) : region_(region) {
+  SHAPECAST_PLANNING constexpr tile_walk(const box& region, const index_t* grain, index_t budget) : region_(region) {
     if (std::is_constant_evaluated()) tile = {};
     plan_tile(region, grain, budget, extent_);
     tile.rank = region.rank;
     for (int axis = 0; axis < region.rank; ++axis) tile.set(axis, region.start[axis], extent_[axis]);
   }
 
-  SHAPECAST_NOINLINE constexpr bool next() {
+  SHAPECAST_PLANNING constexpr bool next() {
     for (int axis = tile.rank; axis-- > 0;) {
       const index_t start = tile.start[axis] + extent_[axis];
       const index_t left = region_.start[axis] + region_.count[axis] - start;

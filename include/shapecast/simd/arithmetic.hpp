@@ -121,7 +121,11 @@ SHAPECAST_INLINE constexpr V fnma(const V& a, const V& b, const V& c) {
 template <floating_value V, class... Rest>
 SHAPECAST_INLINE constexpr V polynomial(const V& x, scalar_of<V> highest, Rest... rest) {
   V sum = constant<V>(highest);
-  ((sum = fma(sum, x, constant<V>(rest))), ...);
+  if constexpr (pack_type<V>) {
+    ((sum = opaque(fma(sum, x, constant<V>(rest)))), ...);  // else g++ finishes one register before it starts the next
+  } else {
+    ((sum = fma(sum, x, constant<V>(rest))), ...);
+  }
   return sum;
 }
 

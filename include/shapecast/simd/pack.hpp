@@ -147,6 +147,15 @@ SHAPECAST_INLINE pack<T, typename A::single> part(const pack<T, A>& a, index_t k
   return {{a.reg[k]}};
 }
 
+/// One register, in each of Abi's.
+template <class Abi, class T, class A>
+SHAPECAST_INLINE pack<T, Abi> repeat(const pack<T, A>& a) {
+  pack<T, Abi> result;
+#pragma GCC unroll 8
+  for (int k = 0; k < Abi::count; ++k) result.reg[k] = a.reg[0];
+  return result;
+}
+
 /// The same bits, as another type of the same size.
 template <class To, packable T>
 SHAPECAST_INLINE constexpr To reinterpret(T x) {

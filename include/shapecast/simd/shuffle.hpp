@@ -3,6 +3,7 @@
 
 #include "shapecast/simd/convert.hpp"
 #include "shapecast/simd/load.hpp"
+#include "shapecast/simd/transpose.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -80,6 +81,29 @@ template <int Step, class Abi, packable T>
 SHAPECAST_INLINE pack<T, Abi> load_every(const T* p) {
   static_assert(Step == -1 || (Step >= 2 && Step <= 4));
   return load_every<Step, Abi>(p, typename Abi::registers{});
+}
+
+/// Within each Block of lanes: every other lane of one register from First, and then of a second register.
+template <int First, int Width, int Block>
+struct unzip_blocks {
+  static constexpr int at(int i) { return i / Block * Block + First + 2 * (i % (Block / 2)) + (i % Block < Block / 2 ? 0 : Width); }
+};
+
+/// Reads a0 b0 a1 b1 ...
+template <class T, class A, int... K>
+SHAPECAST_INLINE void load_unzipped(const T* p, indexed<T, A, K...>& a, pack<T, A>& b) {
+  using R = register_of<T, A>;
+  if constexpr (!mask_value<T> && sizeof(T) >= 4 && A::lanes * sizeof(T) == 32) {
+    // Loading the halves crosswise leaves only shuffles that stay within them.
+    constexpr int lanes = A::lanes, half = lanes / 2;
+    const R low[] = {load_halves<R>(p + 2 * K * lanes, p + 2 * K * lanes + lanes)...};
+    const R high[] = {load_halves<R>(p + 2 * K * lanes + half, p + 2 * K * lanes + lanes + half)...};
+    a = {{native::permute<unzip_blocks<0, lanes, half>>(low[K], high[K])...}};
+    b = {{native::permute<unzip_blocks<1, lanes, half>>(low[K], high[K])...}};
+  } else {
+    a = load_every<2, A>(p);
+    b = load_every<2, A>(p + 1);
+  }
 }
 
 template <int Lanes, class T, class R>
