@@ -1,0 +1,1 @@
+#include <shapecast/shape.hpp>

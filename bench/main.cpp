@@ -1,0 +1,277 @@
+// Checks every contestant against the plain loop, times them in turn, and prints one Markdown table.
+#include <benchmark/benchmark.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <fstream>
+#include <map>
+#include <memory>
+#include <new>
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "build_info.hpp"
+#include "rows.hpp"
+
+namespace {
+
+using namespace bench;
+
+constexpr int rounds = 25;
+constexpr double round_seconds = 0.004;  // for one kernel
+constexpr double kernel_seconds = 0.6;   // a slow kernel stops after this, or three rounds
+
+/// The buffers of a row, which all its contestants share.
+class workspace {
+ public:
+  explicit workspace(const row& work) : result_(work.buffers[0]) {
+    std::vector<std::size_t> offsets;
+    std::size_t size = 0;
+    for (const buffer& part : work.buffers) {
+      // At different offsets in a page, a load is not mistaken for a recent store.
+      offsets.push_back(round_up(size, 4096) + 1024 * offsets.size());
+      size = offsets.back() + static_cast<std::size_t>(part.count) * size_of(part.element);
+    }
+    size = round_up(size + 4096, huge_page);  // some kernels prefetch past their end
+    memory_.reset(std::aligned_alloc(huge_page, size));
+    if (!memory_) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+    madvise(memory_.get(), size, MADV_HUGEPAGE);
+#endif
+    std::mt19937 random(1);
+    for (const buffer& part : work.buffers) {
+      pointers_.push_back(static_cast<char*>(memory_.get()) + offsets[pointers_.size()]);
+      std::uniform_real_distribution<double> values(part.low, part.high);
+      fill(part, pointers_.back(), [&] { return values(random); });
+    }
+  }
+
+  void run(const kernel& entry) const { entry.run(pointers_.data()); }
+
+  /// Shows up elements that a kernel fails to write.
+  void spoil_result() const {
+    fill(result_, pointers_[0], [] { return -77.0; });
+  }
+
+  std::vector<double> result() const {
+    const auto widened = [&](const auto* data) { return std::vector<double>(data, data + result_.count); };
+    return result_.element == type::f64 ? widened(static_cast<double*>(pointers_[0]))
+                                        : widened(static_cast<float*>(pointers_[0]));
+  }
+
+ private:
+  static constexpr std::size_t huge_page = 2 << 20;
+
+  static std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+  static std::size_t size_of(type element) { return element == type::u8 ? 1 : element == type::f32 ? 4 : 8; }
+
+  template <class Next>
+  static void fill(const buffer& part, void* to, Next next) {
+    const auto as = [&]<class T>(T* data) {
+      std::generate_n(data, part.count, [&] { return static_cast<T>(next()); });
+    };
+    if (part.element == type::u8) as(static_cast<std::uint8_t*>(to));
+    if (part.element == type::f32) as(static_cast<float*>(to));
+    if (part.element == type::f64) as(static_cast<double*>(to));
+  }
+
+  buffer result_;
+  std::unique_ptr<void, void (*)(void*)> memory_{nullptr, std::free};
+  std::vector<void*> pointers_;
+};
+
+struct entrant {
+  const kernel* entry;
+  std::string_view column;
+  double estimate = 0;  // seconds for one call
+};
+
+std::vector<entrant> entrants_of(const row& work) {
+  std::vector<entrant> found;
+  for (const kernel& entry : kernels) {
+    if (entry.row == work.name) found.push_back({&entry, entry.contestant});
+    if (entry.row == work.respells && entry.contestant != "any_shape") {
+      found.push_back({&entry, entry.contestant == "static" ? "original" : entry.contestant});
+    }
+  }
+  std::stable_partition(found.begin(), found.end(), [](const entrant& one) { return one.column == "loop"; });
+  return found;
+}
+
+/// The first entrant is the reference. Also estimates each one's time.
+void check(const row& work, const workspace& space, std::vector<entrant>& entrants) {
+  const double tolerance = work.buffers[0].element == type::f64 ? 1e-12 : 1e-4;
+  std::vector<double> expected;
+  double typical = 0;
+  for (entrant& one : entrants) {
+    space.spoil_result();
+    const auto start = std::chrono::steady_clock::now();
+    space.run(*one.entry);
+    one.estimate = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const std::vector<double> got = space.result();
+    if (expected.empty()) {
+      expected = got;
+      for (const double value : got) typical += std::abs(value) / static_cast<double>(got.size());
+    }
+    for (std::size_t i = 0; i < got.size(); ++i) {
+      if (std::abs(got[i] - expected[i]) <= tolerance * (std::abs(expected[i]) + typical)) continue;
+      throw std::runtime_error(std::string(work.name) + ": " + std::string(one.column) + " gives " +
+                               std::to_string(got[i]) + " at element " + std::to_string(i) + ", and the loop " +
+                               std::to_string(expected[i]));
+    }
+  }
+}
+
+/// Seconds, by column.
+using timings = std::map<std::string, double>;
+
+struct least_times : benchmark::BenchmarkReporter {
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.run_type != Run::RT_Iteration) continue;
+      const double each = run.real_accumulated_time / static_cast<double>(run.iterations);
+      double& least = seconds.try_emplace(run.run_name.function_name, each).first->second;
+      least = std::min(least, each);
+    }
+  }
+
+  timings seconds;
+};
+
+/// Round by round, so that a slow spell of the machine does not fall on one contestant.
+timings measure(const row& work, const workspace& space, const std::vector<entrant>& entrants) {
+  for (int round = 0; round < rounds; ++round) {
+    for (const entrant& one : entrants) {
+      if (round >= 3 && round * one.estimate > kernel_seconds) continue;
+      const auto body = [&space, &one](benchmark::State& state) {
+        if (one.estimate < round_seconds) space.run(*one.entry);  // warms the caches
+        for ([[maybe_unused]] auto iteration : state) space.run(*one.entry);
+      };
+      const auto calls = static_cast<benchmark::IterationCount>(std::clamp(round_seconds / one.estimate, 1.0, 1e4));
+      benchmark::RegisterBenchmark(std::string(one.column).c_str(), body)->Iterations(calls);
+    }
+  }
+  least_times reporter;
+  benchmark::RunSpecifiedBenchmarks(&reporter);
+  benchmark::ClearRegisteredBenchmarks();
+  for (auto& [column, seconds] : reporter.seconds) seconds /= work.repeats;
+  return reporter.seconds;
+}
+
+std::string cpu_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+  }
+  return "unknown";
+}
+
+/// NaN stands for a contestant that has no entry.
+void print_cell(const char* format, double value) {
+  std::isnan(value) ? std::printf(" -") : std::printf(format, value);
+  std::printf(" |");
+}
+
+class table {
+ public:
+  explicit table(const std::string& command) {
+    std::printf("- commit: %s\n- compiler: %s\n- flags: `%s`\n- CPU: %s\n- command: `%s`\n\n", commit, compiler,
+                BENCH_FLAGS, cpu_name().c_str(), command.c_str());
+    std::printf(
+        "Times are in microseconds. The limit is the faster of loop and hand; the peers are Eigen and xtensor.\n\n"
+        "| row | static | any_shape | loop | hand | Eigen | xtensor | static/limit | any_shape/limit "
+        "| static/best peer | also |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|\n");
+  }
+
+  void add(const row& work, const timings& seconds) {
+    const auto time = [&](const char* column) { return seconds.contains(column) ? seconds.at(column) * 1e6 : NAN; };
+    std::printf("| %s |", std::string(work.name).c_str());
+    for (const char* column : {"static", "any_shape", "loop", "hand", "Eigen", "xtensor"}) {
+      print_cell(time(column) < 1000 ? " %.4g" : " %.0f", time(column));
+    }
+    const double limit = std::fmin(time("loop"), time("hand")), peer = std::fmin(time("Eigen"), time("xtensor"));
+    const double ratios[] = {time("static") / limit, time("any_shape") / limit, time("static") / peer};
+    for (const double ratio : ratios) print_cell(" %.2f", ratio);
+    if (seconds.contains("xarray")) {
+      std::printf(" xarray %.4g; any_shape/xarray %.2f", time("xarray"), time("any_shape") / time("xarray"));
+    }
+    if (work.respells.empty()) {
+      for (int i = 0; i < 3; ++i) logs_[i] += std::log(ratios[i]);
+      ++count_;
+    } else {
+      std::printf(" %.2f times static %s", time("static") / time("original"), std::string(work.respells).c_str());
+    }
+    std::printf(" |\n");
+    std::fflush(stdout);
+  }
+
+  void finish() const {
+    if (count_ < 2) return;
+    std::printf("| geometric mean | | | | | | |");
+    for (const double sum : logs_) print_cell(" %.2f", std::exp(sum / count_));
+    std::printf(" of %d rows, each workload once |\n", count_);
+  }
+
+ private:
+  double logs_[3] = {};
+  int count_ = 0;
+};
+
+int usage(const std::vector<row>& rows) {
+  std::string text = "usage: bench [--check] [row...]\n--check compares the results, and times nothing.\nrows:";
+  for (const row& work : rows) text.append(" ").append(work.name);
+  std::fprintf(stderr, "%s\n", text.c_str());
+  return 2;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::vector<row> rows = all_rows();
+  std::vector<row> chosen;
+  bool check_only = false;
+  std::string command = "./dev bench";
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view argument = argv[i];
+    const auto named = std::find_if(rows.begin(), rows.end(), [&](const row& work) { return work.name == argument; });
+    if (named != rows.end()) {
+      chosen.push_back(*named);
+    } else if (argument == "--check") {
+      check_only = true;
+    } else {
+      return usage(rows);
+    }
+    command.append(" ").append(argument);
+  }
+  if (chosen.empty()) chosen = rows;
+  benchmark::Initialize(&argc, argv);
+
+  try {
+    const auto results = check_only ? nullptr : std::make_unique<table>(command);
+    for (const row& work : chosen) {
+      const workspace space(work);
+      std::vector<entrant> entrants = entrants_of(work);
+      check(work, space, entrants);
+      if (results) {
+        results->add(work, measure(work, space, entrants));
+      } else {
+        std::printf("%s: %zu kernels agree\n", std::string(work.name).c_str(), entrants.size());
+      }
+    }
+    if (results) results->finish();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "bench: %s\n", error.what());
+    return 1;
+  }
+  return 0;
+}

@@ -1,0 +1,54 @@
+// The buffers of each row. shapecast_rows.hpp has the formulas.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "bench.hpp"
+
+namespace bench {
+
+enum class type { u8, f32, f64 };
+
+/// Inputs are uniform between the bounds.
+struct buffer {
+  int count;
+  double low = -1, high = 1;
+  type element = type::f32;
+};
+
+struct row {
+  std::string_view name;
+  std::vector<buffer> buffers;  // the output, then the inputs
+  int repeats = 1;              // of the work, in one call of a kernel
+  std::string_view respells{};  // a row with the same work, whose loops and peers serve this one too
+};
+
+inline std::vector<row> all_rows() {
+  const buffer activations{32 * 128 * 256, -3, 3}, features{256}, square{1024 * 1024};
+  const buffer image{3 * 512 * 512}, scores{8 * 8 * 128 * 128, -20, 20}, heads{8 * 8 * 128 * 64}, angles{128 * 32};
+  const buffer points{1000 * 128, -1, 1, type::f64};
+  const std::vector<buffer> context{{64 * 50 * 128}, {64 * 50 * 128}, {64 * 128}}, softmax{scores, scores, {8, 0, 0.2}};
+  return {
+      {"context", context},
+      {"bias_relu", {activations, activations, features}},
+      {"outer", {{1000 * 1000}, {1000}, {1000}}},
+      {"column", {{256 * 256}, {256 * 256}, features, features}},
+      {"chw", {image, image, {3}, {3, 0.5, 1.5}}},
+      {"hwc", {image, {image.count, 0, 255, type::u8}, {3, 100, 140}, {3, 50, 70}}},
+      {"hoist", {activations, activations, features, {128, -3, 3}}},
+      {"gelu", {activations, activations, features}},
+      {"tiny", {{12}, {12}, {4}, {3}}, tiny_repeats},
+      {"transposed", {square, square, square}},
+      {"rope", {heads, heads, angles, angles}},
+      {"softmax", softmax},
+      {"rmsnorm", {activations, activations, features}},
+      {"bias_grad", {features, activations}},
+      {"pairwise", {{1000 * 1000, 0, 0, type::f64}, points, points}},
+      {"stencil", {square, square}},
+      {"softmax_written", softmax, 1, "softmax"},
+      {"names", context, 1, "context"},
+  };
+}
+
+}  // namespace bench
