@@ -3,6 +3,7 @@
 #include <new>
 #include <thread>
 
+#include "allocation/counter.hpp"
 #include "support/reference.hpp"
 
 using sc::any_shape;
@@ -12,7 +13,6 @@ using sc::tensor;
 
 namespace {
 
-long allocations = 0;
 long releases = 0;
 std::size_t largest = 0;
 
@@ -26,19 +26,6 @@ void* or_throw(void* block) { return block != nullptr ? block : throw std::bad_a
 [[gnu::noinline]] void release(void* block) {
   releases += block != nullptr ? 1 : 0;
   std::free(block);
-}
-
-template <class F>
-long count(F work) {
-  const long before = allocations;
-  work();
-  return allocations - before;
-}
-
-template <class F>
-long count_warm(F work) {
-  work();
-  return count(work);
 }
 
 }  // namespace

@@ -58,7 +58,7 @@ struct node_traits {
   /// For a node each of whose elements reads `times` (maybe dyn) elements of this tree, in a kernel of its own.
   constexpr node_traits looped(index_t times) const {
     const bool bounded = times != dyn && times < unbounded_work;
-    return {bounded ? smaller((work + 1) * times, unbounded_work) : unbounded_work, 0, false, observable};
+    return {bounded ? smaller((work + 1) * larger(times, 1), unbounded_work) : unbounded_work, 0, false, observable};
   }
 };
 

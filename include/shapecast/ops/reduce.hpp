@@ -18,7 +18,7 @@ struct ddof {
 /// What may follow a reduction's operand: run-time axes, `keepdims` and `ddof`.
 template <class T>
 concept reduction_option =
-    std::is_same_v<T, axes> || std::integral<T> || std::is_same_v<T, keepdims_t> || std::is_same_v<T, ddof>;
+    std::is_same_v<T, axes> || detail::integer<T> || std::is_same_v<T, keepdims_t> || std::is_same_v<T, ddof>;
 
 /// The defaults of a reducer: it accumulates in the element type, and its total is its result.
 struct basic_reducer {
