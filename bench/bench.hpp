@@ -48,8 +48,8 @@ template <class Table, class Column, class Row, class Step>
 void repeat_tiny(output out, input x, input a, input b, Table table, Column column, Row row, Step step) {
   struct {
     alignas(64) Table result, x;
-    alignas(16) Column a;
-    alignas(16) Row b;
+    alignas(64) Column a;
+    alignas(64) Row b;
   } held{table, table, column, row};
   std::copy_n(x, 12, held.x.data());
   std::copy_n(a, 4, held.a.data());
