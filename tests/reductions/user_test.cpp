@@ -63,7 +63,6 @@ struct boxed {
   friend boxed operator-(const boxed& a, const boxed& b) { return boxed(a.get() - b.get()); }
   friend boxed operator/(const boxed& a, const boxed& b) { return boxed(a.get() / b.get()); }
   friend bool operator<(const boxed& a, const boxed& b) { return a.get() < b.get(); }
-  friend bool operator==(const boxed& a, const boxed& b) { return a.get() == b.get(); }
   double get() const { return cell.at(0); }
 
   std::vector<double> cell;

@@ -2,22 +2,32 @@
 #pragma once
 
 #include "shapecast/ops/let.hpp"
+#include "shapecast/ops/retype.hpp"
 #include "shapecast/ops/statistics.hpp"
 
 namespace shapecast {
 namespace detail {
 
-/// The first reason why these parameters cannot scale or shift an operand of shape S, if any.
-template <class S, class... Parameter>
-using parameter_check = first_mistake<resolved<S, numbered<-1>>, stretch_check<operand_shape_t<Parameter>, S>...>;
-
 template <class E>
 using real_for = mean_reducer::accumulator<value_of<E>>;
 
+/// A mistake, if computing with E as reals beside the others would make doubles unasked.
+template <class E, class... Other>
+using real_check =
+    std::conditional_t<promotes_silently<typename decltype(find_common_value<real_for<E>, Other...>())::type,
+                                         value_of<E>, Other...>,
+                       mistake<silent_promotion_to_double<value_of<E>, strong_t<Other>..., try_astype>>, int>;
+
+/// The first reason why these parameters cannot scale or shift E, if any.
+template <class E, class... Parameter>
+using parameter_check =
+    first_mistake<resolved<shape_of<E>, numbered<-1>>, stretch_check<operand_shape_t<Parameter>, shape_of<E>>...,
+                  real_check<E, operand_type<Parameter>...>>;
+
 template <class E, class Weight>
 constexpr auto rms_normed([[maybe_unused]] E&& e, [[maybe_unused]] Weight&& weight, [[maybe_unused]] double eps) {
-  if constexpr (refused<parameter_check<shape_of<E>, Weight>>) {
-    return parameter_check<shape_of<E>, Weight>{};
+  if constexpr (refused<parameter_check<E, Weight>>) {
+    return parameter_check<E, Weight>{};
   } else {
     check_fit("cannot broadcast the weight", operand_shape(weight), "to", e.shape(), stretch::first);
     return let(capture_as<real_for<E>>(SHAPECAST_FWD(e)),
@@ -28,8 +38,8 @@ constexpr auto rms_normed([[maybe_unused]] E&& e, [[maybe_unused]] Weight&& weig
 template <class E, class Weight, class Bias>
 constexpr auto layer_normed([[maybe_unused]] E&& e, [[maybe_unused]] Weight&& weight, [[maybe_unused]] Bias&& bias,
                             [[maybe_unused]] double eps) {
-  if constexpr (refused<parameter_check<shape_of<E>, Weight, Bias>>) {
-    return parameter_check<shape_of<E>, Weight, Bias>{};
+  if constexpr (refused<parameter_check<E, Weight, Bias>>) {
+    return parameter_check<E, Weight, Bias>{};
   } else {
     check_fit("cannot broadcast the weight", operand_shape(weight), "to", e.shape(), stretch::first);
     check_fit("cannot broadcast the bias", operand_shape(bias), "to", e.shape(), stretch::first);
@@ -42,6 +52,8 @@ constexpr auto layer_normed([[maybe_unused]] E&& e, [[maybe_unused]] Weight&& we
   }
 }
 
+struct cosine {};
+
 template <class Given, class A, class B>
 auto cosine_of([[maybe_unused]] const Given& given, [[maybe_unused]] A&& first, [[maybe_unused]] B&& second) {
   using S = broadcast_result<shape_of<A>, shape_of<B>>;
@@ -49,6 +61,10 @@ auto cosine_of([[maybe_unused]] const Given& given, [[maybe_unused]] A&& first, 
     return S{};
   } else if constexpr (refused<resolved<S, Given>>) {
     return resolved<S, Given>{};
+  } else if constexpr (complex_number<value_of<A>> || complex_number<value_of<B>>) {
+    return mistake<operation_not_defined_for<cosine, value_of<A>, value_of<B>>>{};
+  } else if constexpr (refused<real_check<A, value_of<B>>>) {
+    return real_check<A, value_of<B>>{};
   } else {
     const S shape = broadcast_all(first.shape(), second.shape());
     const auto chosen = resolve(shape, given);
@@ -64,7 +80,8 @@ auto cosine_of([[maybe_unused]] const Given& given, [[maybe_unused]] A&& first, 
     };
     const auto a = capture_as<real_for<A>>(SHAPECAST_FWD(first));
     const auto b = capture_as<real_for<B>>(SHAPECAST_FWD(second));
-    return reduce_over<false>(sum_reducer{}, chosen, a * b) / (norms(a) * norms(b));
+    const auto dot = reduce_over<false>(sum_reducer{}, chosen, a * b);
+    return expect<shape_of<decltype(dot)>>(dot / (norms(a) * norms(b)));
   }
 }
 
