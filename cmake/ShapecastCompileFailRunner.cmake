@@ -91,6 +91,10 @@ endforeach()
 if(NOT marked MATCHES "^[0-9]+$" OR expected STREQUAL "")
   reject("exactly one line must end in '// error: <message>'")
 endif()
+# clang words a refused constructor in its own way.
+if(compiler_id MATCHES "Clang" AND text MATCHES "// clang:([^\n]+)")
+  string(STRIP "${CMAKE_MATCH_1}" expected)
+endif()
 
 compile(-fsyntax-only "${SOURCE}")
 if(NOT status EQUAL 0)

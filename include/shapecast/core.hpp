@@ -1,7 +1,12 @@
 // Tensors, element-wise expressions, views and reductions.
 #pragma once
 
-#include "shapecast/core/mistake.hpp"  // first, to keep the include chain in errors short
+// These come first, to keep the include chain in errors short.
+#include "shapecast/core/mistake.hpp"
+
+#include "shapecast/tensor/view.hpp"
+
+#include "shapecast/tensor/tensor.hpp"
 
 #include "shapecast/ops/activation.hpp"
 #include "shapecast/ops/arithmetic.hpp"
@@ -16,6 +21,7 @@
 #include "shapecast/ops/mask.hpp"
 #include "shapecast/ops/math.hpp"
 #include "shapecast/ops/order.hpp"
+#include "shapecast/ops/overlap.hpp"
 #include "shapecast/ops/pad.hpp"
 #include "shapecast/ops/parts.hpp"
 #include "shapecast/ops/reshape.hpp"
@@ -25,4 +31,3 @@
 #include "shapecast/ops/take.hpp"
 #include "shapecast/shape.hpp"
 #include "shapecast/tensor/print.hpp"
-#include "shapecast/tensor/tensor.hpp"

@@ -61,6 +61,16 @@ constexpr auto and_then(Result&& result, [[maybe_unused]] F f) {
 #define SHAPECAST_FWD(x) static_cast<decltype(x)&&>(x)
 #define SHAPECAST_UNWRAP(...) __VA_ARGS__
 
+// A constructor has no return type, so it is refused as `name(const E&, SHAPECAST_REASON(Why)) SHAPECAST_REFUSED;`.
+// g++ reports an incomplete default argument at the call. clang would report it in the header, so there it is deleted.
+#ifdef __clang__
+#define SHAPECAST_REASON(Why) Why* = nullptr
+#define SHAPECAST_REFUSED = delete
+#else
+#define SHAPECAST_REASON(Why) ::shapecast::error<Why> = {}
+#define SHAPECAST_REFUSED
+#endif
+
 /// Declares `template <head> name params`, which returns the last argument, and its twin that reports a mistake.
 /// clang looks at the last argument before the constraints in `head`, so the function it calls must repeat them.
 #define SHAPECAST_CHECKED(head, name, params, ...)                                                       \

@@ -66,6 +66,13 @@ using retype_op = copy_op<role::other>;
 /// Gives an operand a shape that it broadcasts to.
 using stretch_op = copy_op<role::stretch>;
 
+/// Marks an operand that refuses to broadcast.
+struct exact_op : retype_op {};
+template <class Node>
+inline constexpr bool is_exact = false;
+template <class S, class Child>
+inline constexpr bool is_exact<map_node<S, exact_op, Child>> = true;
+
 template <class To>
 struct cast_op {
   static constexpr cost weight = cost::cheap;

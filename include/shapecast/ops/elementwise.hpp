@@ -27,13 +27,6 @@ concept operands = (expression<E> || ...) && (operand_like<E> && ...) &&
                    (((expression<E> || number<std::remove_cvref_t<E>>)&&...) ||
                     ((expression<E> && !number<operand_value<E>>) || ...));
 
-/// Marks an operand that refuses to broadcast.
-struct exact_op : retype_op {};
-template <class Node>
-inline constexpr bool is_exact = false;
-template <class S, class Child>
-inline constexpr bool is_exact<map_node<S, exact_op, Child>> = true;
-
 template <class A, class B>
 constexpr auto exact_pair_check() {
   using S = operand_shape_t<A>;
@@ -202,6 +195,12 @@ struct batch_op : call_op<F> {
   }
 };
 
+/// Hides a lambda's type: g++ gives a second error if a function that is only declared takes a local type.
+struct any_function {
+  template <class F>
+  constexpr any_function(const F& /*f*/) {}
+};
+
 template <std::copy_constructible F, operand_like... E>
 constexpr auto map_function(F f, E&&... e) {
   return map_as<operand_value<E>...>(call_op<F>{static_cast<F&&>(f)}, SHAPECAST_FWD(e)...);
@@ -223,8 +222,15 @@ constexpr detail::batch_op<F> vectorized(F f) {
 }
 
 /// `f` of each element of the broadcast operands, which keep their own types.
-SHAPECAST_CHECKED((std::copy_constructible F, detail::operand_like... E), map, (F f, E&&... e),
-                  detail::map_function(static_cast<F&&>(f), SHAPECAST_FWD(e)...));
+template <std::copy_constructible F, detail::operand_like... E>
+SHAPECAST_INLINE constexpr auto map(F f, E&&... e)
+    -> detail::if_accepted<decltype(detail::map_function(static_cast<F&&>(f), SHAPECAST_FWD(e)...))> {
+  return detail::map_function(static_cast<F&&>(f), SHAPECAST_FWD(e)...);
+}
+template <detail::operand_like... E>
+auto map(detail::any_function, E&&... e)
+    -> error<typename detail::first_mistake<decltype(detail::common_shape(e...)),
+                                            detail::mistake<function_cannot_take<detail::operand_value<E>...>>>::why>;
 
 /// The same values, in an operand that refuses to broadcast: the other operands must have its shape.
 template <expression E>

@@ -64,7 +64,7 @@ constexpr void extend(index_t* extents, shape_text first, shape_text next, int a
   extents[axis] = extent_sum(extents[axis], next.extents[axis]);
 }
 
-template <bool Pairs = false, class Given, class First, class... Rest>
+template <bool Pairs = false, class Given, expression First, expression... Rest>
 constexpr auto concatenated([[maybe_unused]] const Given& given, [[maybe_unused]] First&& first,
                             [[maybe_unused]] Rest&&... rest) {
   using S = decltype(find_joined_shape<resolved<shape_of<First>, Given>, shape_of<First>, shape_of<Rest>...>());
@@ -88,7 +88,7 @@ constexpr auto concatenated([[maybe_unused]] const Given& given, [[maybe_unused]
 template <class A, class B>
 using stack_check = decltype(merge_types<A, B, stretch::neither, cannot_join, show<A>, show<B>>());
 
-template <class Given, class First, class... Rest>
+template <class Given, expression First, expression... Rest>
 constexpr auto stacked([[maybe_unused]] const Given& given, [[maybe_unused]] First&& first,
                        [[maybe_unused]] Rest&&... rest) {
   using S = shape_of<First>;
@@ -104,12 +104,22 @@ constexpr auto stacked([[maybe_unused]] const Given& given, [[maybe_unused]] Fir
   }
 }
 
+/// The new axis takes the named one's place, so it can only be found again by number.
+template <class Name, class First, class... Rest>
+constexpr auto stacked(by_name<Name> /*given*/, [[maybe_unused]] First&& first, [[maybe_unused]] Rest&&... rest) {
+  if constexpr (constexpr int position = position_in<shape_of<First>, Name>; position < 0) {
+    return name_check<shape_of<First>, Name>{};
+  } else {
+    return stacked(numbered<position>{}, SHAPECAST_FWD(first), SHAPECAST_FWD(rest)...);
+  }
+}
+
 /// Calls `join(axis, operands...)`, where the axis is the last argument.
 template <class Join, class... Args>
 constexpr auto with_trailing_axis(Join join, Args&&... args) {
-  auto all = std::forward_as_tuple(SHAPECAST_FWD(args)...);
+  auto every = std::forward_as_tuple(SHAPECAST_FWD(args)...);
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return join(counted<1>{{to_index(std::get<sizeof...(I)>(all))}}, std::get<I>(std::move(all))...);
+    return join(counted<1>{{to_index(std::get<sizeof...(I)>(every))}}, std::get<I>(std::move(every))...);
   }
   (std::make_index_sequence<sizeof...(Args) - 1>{});
 }
@@ -141,6 +151,10 @@ SHAPECAST_CHECKED((index_t Axis = 0, expression A, expression B, expression... M
                   (A && a, B&& b, More&&... more),
                   detail::stacked(detail::numbered<Axis>{}, SHAPECAST_FWD(a), SHAPECAST_FWD(b),
                                   SHAPECAST_FWD(more)...));
+/// The new axis goes before the named one.
+SHAPECAST_CHECKED((axis_name Name, expression A, expression B, expression... More), stack,
+                  (A && a, B&& b, More&&... more),
+                  detail::stacked(detail::by_name<Name>{}, SHAPECAST_FWD(a), SHAPECAST_FWD(b), SHAPECAST_FWD(more)...));
 
 /// `concat(a, b, ..., axis)` and `stack(a, b, ..., axis)`.
 SHAPECAST_CHECKED((expression A, expression B, class... More,

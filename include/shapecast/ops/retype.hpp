@@ -135,6 +135,11 @@ concept maybe_shaped = expression<E> && shape_type<S> && detail::accepted<detail
 template <class E, class Name>
 concept has_axis = expression<E> && axis_name<Name> &&(detail::position_in<shape_of<E>, Name> >= 0);
 
+/// The number of the axis with this name.
+template <expression E, axis_name Name>
+requires has_axis<E, Name>
+inline constexpr int axis_of = detail::position_in<shape_of<E>, Name>;
+
 /// An expression whose elements are T.
 template <class E, class T>
 concept expression_of = expression<E> && std::same_as<value_of<E>, T>;

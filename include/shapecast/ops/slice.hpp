@@ -1,6 +1,8 @@
 // Slicing, with Python's rules.
 #pragma once
 
+#include <tuple>
+
 #include "shapecast/ops/view_rule.hpp"
 
 namespace shapecast {
@@ -161,7 +163,32 @@ SHAPECAST_INLINE constexpr auto sliced([[maybe_unused]] E&& e, [[maybe_unused]] 
   }
 }
 
+/// What selects from one axis: an integer, `index_c` or a range.
+template <class T>
+concept axis_spec = index_spec<T> || range_spec<T>;
+
+template <class... Name, class E, class... Specs>
+SHAPECAST_INLINE constexpr auto sliced_by_name(by_name<Name...> /*given*/, [[maybe_unused]] E&& e,
+                                               [[maybe_unused]] const Specs&... specs) {
+  using S = shape_of<E>;
+  if constexpr (refused<resolved<S, by_name<Name...>>>) {
+    return resolved<S, by_name<Name...>>{};
+  } else if constexpr (sizeof...(Name) != sizeof...(Specs)) {
+    return mistake<wrong_number_of_indices<sizeof...(Specs), dims<Name...>>>{};
+  } else {
+    const std::tuple choices(all, specs...);
+    return [&]<class... Axes>(const dims<Axes...>& /*shape*/) SHAPECAST_LAMBDA_INLINE {
+      return sliced(SHAPECAST_FWD(e), std::get<name_position<name_of<Axes>, Name...> + 1>(choices)...);
+    }(S{});
+  }
+}
+
 }  // namespace detail
+
+/// One index or range for each name. The other axes stay whole.
+SHAPECAST_CHECKED((axis_name Name, axis_name... More, expression E, detail::axis_spec... Specs), slice,
+                  (E && e, Specs... specs),
+                  detail::sliced_by_name(detail::by_name<Name, More...>{}, SHAPECAST_FWD(e), specs...));
 
 /// `e[specs...]`.
 SHAPECAST_CHECKED((expression E, slice_argument... Specs), slice, (E && e, Specs... specs),

@@ -67,9 +67,11 @@ struct axes_given_in_two_ways;
 struct only_var_and_stddev_take_ddof;
 template <int> struct needs_one_axis_or_all_but_got;
 template <class...> struct cannot_multiply_matrices;
+struct a_scalar_is_no_matrix;
 
 // Element types and memory.
 template <class...> struct operation_not_defined_for;
+template <class...> struct function_cannot_take;
 template <class...> struct cannot_write_elements_of;
 template <class...> struct cannot_view_elements_of;
 template <class...> struct silent_promotion_to_double;

@@ -27,10 +27,14 @@ constexpr auto destination_check() {
   }
 }
 
+/// How E may meet a destination's shape.
+template <class E>
+inline constexpr stretch write_mode = is_exact<std::remove_cvref_t<E>> ? stretch::neither : stretch::first;
+
 /// The first reason why E cannot be broadcast into D, if any.
 template <class D, class E>
 using write_check =
-    first_mistake<decltype(destination_check<D>()), assignment_check<operand_shape_t<E>, shape_of<D>, stretch::first>,
+    first_mistake<decltype(destination_check<D>()), assignment_check<operand_shape_t<E>, shape_of<D>, write_mode<E>>,
                   cast_check<E, value_of<D>>>;
 
 template <class D, class E>
@@ -59,7 +63,7 @@ SHAPECAST_INLINE constexpr decltype(auto) memory_of(D& destination) {
 
 template <class D, class E>
 SHAPECAST_INLINE constexpr void write(D& destination, const E& operand) {
-  check_fit("cannot assign", operand_shape(operand), "to", destination.shape(), stretch::first);
+  check_fit("cannot assign", operand_shape(operand), "to", destination.shape(), write_mode<E>);
   if constexpr (stored_expression<D>) {
     evaluate(memory_of(destination), capture_as<value_of<D>>(operand));
   } else {

@@ -74,6 +74,19 @@ using take_check =
 template <class E, class T, class S>
 concept assignable_to = operand_for<E, T> && accepted<take_check<E, T, S>>;
 
+/// Whether clang's error for a deleted constructor would be too long to read: it prints E three times.
+template <class E>
+constexpr bool is_long_for_clang() {
+#ifdef __clang__
+  return sizeof(__PRETTY_FUNCTION__) > 450;
+#else
+  return false;
+#endif
+}
+
+template <class E, class T, class S, bool Long>
+concept unassignable_to = expression<E> && refused<take_check<E, T, S>> && is_long_for_clang<E>() == Long;
+
 }  // namespace detail
 
 /// Row-major elements, with value semantics.
@@ -116,9 +129,16 @@ class tensor : public detail::expression_base<tensor<T, S, Allocator>, S> {
       : storage_(shape_for(e), detail::fill::none, allocator) {
     detail::evaluate(view(), detail::capture_as<T>(e));
   }
-  template <expression E, class Why = typename detail::take_check<E, T, S>::why>
-  requires(!detail::assignable_to<E, T, S>) tensor(const E&, Why* = nullptr)
-  = delete;
+  template <detail::unassignable_to<T, S, false> E, class Why = typename detail::take_check<E, T, S>::why>
+  tensor(const E&, SHAPECAST_REASON(Why)) SHAPECAST_REFUSED;
+#ifdef __clang__
+  template <detail::unassignable_to<T, S, true> E>
+  __attribute__((unavailable("cannot_assign: shapes or element types differ; assign with = to see how")))
+  tensor(const E&);
+#endif
+  template <shapecast::shape_type Given, class Why = typename detail::equality_check<Given, S>::why>
+  requires detail::refused<detail::equality_check<Given, S>>  // or Why is deduced from a memory resource's address
+  explicit tensor(const Given&, SHAPECAST_REASON(Why)) SHAPECAST_REFUSED;
 
   /// Takes the shape and values of an expression. A scalar fills, and keeps the shape.
   template <detail::assignable_to<T, S> E>

@@ -9,6 +9,10 @@
 namespace shapecast {
 namespace detail {
 
+/// Also one that is `__restrict`, but not an array, whose length can be checked.
+template <class P>
+concept raw_pointer = !std::is_class_v<std::remove_cvref_t<P>> && !std::is_array_v<std::remove_cvref_t<P>> && requires(P p) { *p; };
+
 template <class E>
 using pointee_of = std::remove_pointer_t<decltype(std::declval<E&>().data())>;
 
@@ -28,6 +32,17 @@ constexpr auto view_check() {
 
 template <class E, class T, class S>
 concept viewable_as = stored_expression<E> && accepted<decltype(view_check<E, T, S>())>;
+
+template <class E, class T, class S, class Why>
+concept unviewable_because = stored_expression<E> && std::is_same_v<decltype(view_check<E, T, S>()), mistake<Why>>;
+
+/// Why a view's constructor refuses E, unless clang has an overload of its own for that reason.
+template <class E, class T, class S>
+#ifdef __clang__
+requires(!unviewable_because<E, T, S, view_of_a_temporary_would_dangle> &&
+         !unviewable_because<E, T, S, destination_is_read_only>)
+#endif
+using view_refusal = typename decltype(view_check<E, T, S>())::why;
 
 /// What the two kinds of view share. A view is like a pointer: its own constness does not reach the elements.
 template <class Derived, class T, class S>
@@ -82,8 +97,14 @@ class tensor_view : public detail::view_base<tensor_view<T, S>, T, S> {
       }
     }
   }
-  template <stored_expression E, class Why = typename decltype(detail::view_check<E, T, S>())::why>
-  tensor_view(E&&, Why* = nullptr) = delete;
+  template <stored_expression E, class Why = detail::view_refusal<E, T, S>>
+  tensor_view(E&&, SHAPECAST_REASON(Why)) SHAPECAST_REFUSED;
+#ifdef __clang__  // its first line would show only the two types, which do not explain these mistakes
+  template <detail::unviewable_because<T, S, view_of_a_temporary_would_dangle> E>
+  __attribute__((unavailable("view_of_a_temporary_would_dangle"))) tensor_view(E&&);
+  template <detail::unviewable_because<T, S, destination_is_read_only> E>
+  __attribute__((unavailable("destination_is_read_only"))) tensor_view(E&&);
+#endif
 
   tensor_view(const tensor_view&) = default;
   using tensor_view::view_base::operator=;
@@ -131,8 +152,14 @@ class strided_view : public detail::view_base<strided_view<T, S>, T, S> {
   template <detail::viewable_as<T, S> E>
   requires(!std::is_same_v<std::remove_cvref_t<E>, strided_view>) constexpr strided_view(E&& other)
       : strided_view(other.data(), detail::shape_cast<S>(other.shape()), other.strides()) {}
-  template <stored_expression E, class Why = typename decltype(detail::view_check<E, T, S>())::why>
-  strided_view(E&&, Why* = nullptr) = delete;
+  template <stored_expression E, class Why = detail::view_refusal<E, T, S>>
+  strided_view(E&&, SHAPECAST_REASON(Why)) SHAPECAST_REFUSED;
+#ifdef __clang__  // its first line would show only the two types, which do not explain these mistakes
+  template <detail::unviewable_because<T, S, view_of_a_temporary_would_dangle> E>
+  __attribute__((unavailable("view_of_a_temporary_would_dangle"))) strided_view(E&&);
+  template <detail::unviewable_because<T, S, destination_is_read_only> E>
+  __attribute__((unavailable("destination_is_read_only"))) strided_view(E&&);
+#endif
 
   strided_view(const strided_view&) = default;
   using strided_view::view_base::operator=;
@@ -174,10 +201,9 @@ constexpr auto view_container([[maybe_unused]] C&& container, [[maybe_unused]] c
 }  // namespace detail
 
 /// Row-major elements at `data`, which may have any alignment.
-template <class Pointer, shape_type S>
-requires std::is_pointer_v<std::remove_cvref_t<Pointer>> SHAPECAST_INLINE constexpr auto view(Pointer&& data,
-                                                                                              const S& shape) {
-  return tensor_view<std::remove_pointer_t<std::remove_cvref_t<Pointer>>, S>(data, shape);
+template <detail::raw_pointer Pointer, shape_type S>
+SHAPECAST_INLINE constexpr auto view(Pointer&& data, const S& shape) {
+  return tensor_view<std::remove_reference_t<decltype(*data)>, S>(data, shape);
 }
 
 /// The same, with strides in elements. They may be negative or zero.
