@@ -6,3 +6,4 @@
 #include "shapecast/core.hpp"
 #include "shapecast/nn/norm.hpp"
 #include "shapecast/nn/softmax.hpp"
+#include "shapecast/ops/matmul.hpp"

@@ -149,7 +149,10 @@ SHAPECAST_INLINE constexpr void evaluate(const Out& out, const Node& node) {
       return;
     }
   }
-  if constexpr (way == route::tiny) {
+  constexpr bool same_size = static_shape<S> && S::static_size == shape_of<Node>::static_size;
+  if constexpr (same_size && Out::is_contiguous && requires { run_in_registers(out.data(), node); }) {
+    run_in_registers(out.data(), node);
+  } else if constexpr (way == route::tiny) {
     using abi = tiny_abi<S, Node>;
     run_tiny<S, abi>(out.data(), node, std::make_integer_sequence<index_t, divide_up(S::static_size, abi::lanes)>{});
   } else if constexpr (way == route::unrolled) {

@@ -107,6 +107,7 @@ class stage {
   operand* operands;
   int count;
   int lanes = 1;
+  bool is_product = false;  // it runs the matrix kernel, and sums over the axes that its source lacks
   bool is_tiled = false;  // some source is fetched a part at a time
   index_t grain[max_rank];
 

@@ -47,7 +47,7 @@ class explainer {
   void describe(stage& work, const source& owner, const box& wanted, int depth) {
     box region;
     region.cover(work.extent, work.rank);
-    const axis_set reduced = work.how != nullptr ? work.how->axes : 0;
+    const axis_set reduced = work.how != nullptr ? work.how->axes : first_axes(work.rank) & ~first_axes(owner.rank);
     for (int axis = 0, own = 0; axis < work.rank; ++axis) {
       if (!contains(reduced, axis)) region.count[axis] = smaller(wanted.count[own], work.extent[axis]);
       own += owner.rank == work.rank || !contains(reduced, axis) ? 1 : 0;
@@ -78,6 +78,7 @@ class explainer {
     loop_nest nest;
     blocking blocks;
     message line;
+    if (work.is_product) return add(depth, line << "loops: matrix kernel over " << shape_text{tile.count, tile.rank} << ", SIMD width " << work.lanes);
     if (work.how == nullptr) {
       plan_loops(tile.count, work.rank, work.operands, work.count, 0, nest);
       blocks = plan_sweep(work.lanes, nest, work.operands, work.count);

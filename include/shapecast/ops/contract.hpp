@@ -1,0 +1,87 @@
+// The step that every product is made of: two operands, laid over one index space, multiplied and summed.
+#pragma once
+
+#include "shapecast/eval/contract.hpp"
+#include "shapecast/ops/statistics.hpp"
+
+namespace shapecast::detail {
+
+/// Products are summed in their own type, as in NumPy.
+struct product_sum_reducer : sum_reducer {
+  template <class T>
+  using accumulator = T;
+};
+
+/// An operand seen in an index space of shape type Space: its axis i runs along the space's axis `place[i]`, and it is
+/// stretched along the others. At most two of its axes may share a place, which takes their diagonal.
+template <class Space, class E>
+SHAPECAST_INLINE constexpr auto laid_over(const Space& space, const int* place, E&& e) {
+  view_plan<rank_bound<shape_of<E>>, rank_bound<Space>> plan(e.shape().extents(), false);
+  const auto& extents = space.extents();
+#pragma GCC unroll 8
+  for (int axis = 0; axis < space.rank(); ++axis) plan.add(extents[axis]);
+#pragma GCC unroll 8
+  for (int own = 0; own < plan.rank(); ++own) {
+    mapped_axis& axis = plan.axes[place[own]];
+    if (plan.extent[own] != 1) (axis.from == no_axis ? axis.from : axis.also) = own;
+  }
+  return apply_map<Space, repeating_rule>(SHAPECAST_FWD(e), plan);
+}
+
+/// The type of the products of two operands' elements, or a mistake.
+template <class A, class B>
+constexpr auto find_product_type() {
+  if constexpr (number<value_of<A>> && number<value_of<B>>) {
+    using T = promote_t<value_of<A>, value_of<B>>;
+    return std::conditional_t<promotes_silently<T, value_of<A>, value_of<B>>,
+                              mistake<silent_promotion_to_double<multiply_op, value_of<A>, value_of<B>, try_astype>>,
+                              strong<T>>{};
+  } else if constexpr (applicable<multiply_op, value_of<A>, value_of<B>>) {
+    return strong<result_of<multiply_op, value_of<A>, value_of<B>>>{};
+  } else {
+    return mistake<operation_not_defined_for<multiply_op, value_of<A>, value_of<B>>>{};
+  }
+}
+template <class A, class B>
+using product_type = decltype(find_product_type<A, B>());
+
+/// An operand converted to T, unless either is a user's type.
+template <class T, class E>
+SHAPECAST_INLINE constexpr decltype(auto) as_factor(E&& e) {
+  if constexpr (number<T> && !std::is_same_v<T, value_of<E>>) {
+    return capture_as<T>(SHAPECAST_FWD(e));
+  } else if constexpr (owning<E> && std::is_lvalue_reference_v<E>) {
+    return capture(e);  // borrowed, so that a resize is caught
+  } else {
+    return SHAPECAST_FWD(e);
+  }
+}
+
+/// Sums the products over the axes of `space` that follow the result's. The extents are known to fit: see laid_over.
+template <class S, class Space, class A, class B>
+SHAPECAST_INLINE constexpr auto contract_pair(const S& shape, const Space& space, const int* a_place, A&& a,
+                                              const int* b_place, B&& b) {
+  using T = typename product_type<A, B>::type;
+  auto x = laid_over(space, a_place, as_factor<T>(SHAPECAST_FWD(a)));
+  auto y = laid_over(space, b_place, as_factor<T>(SHAPECAST_FWD(b)));
+  if constexpr (simd::packable_float<T>) {
+    return contract_node<S, Space, decltype(x), decltype(y)>(shape, space, std::move(x), std::move(y));
+  } else {
+    const auto summed = [&] {
+      if constexpr (ranked_shape<S> && ranked_shape<Space>) {
+        return []<int... I>(std::integer_sequence<int, I...>) { return fixed_axes<(S::static_rank + I)...>{}; }
+        (std::make_integer_sequence<int, Space::static_rank - S::static_rank>{});
+      } else {
+        index_t numbers[max_rank] = {};
+        for (int axis = shape.rank(); axis < space.rank(); ++axis) numbers[axis - shape.rank()] = axis;
+        return chosen_axes<unknown_count>(numbers, space.rank() - shape.rank(), space.rank(), space);
+      }
+    }();
+    auto products = make_map(space, multiply_op{}, std::move(x), std::move(y));
+    using chosen = std::remove_const_t<decltype(summed)>;
+    return reduce_node<S, product_sum_reducer, chosen, static_span<Space, chosen>, decltype(products)>(
+        shape, {}, summed, std::move(products));
+  }
+}
+
+}  // namespace shapecast::detail
