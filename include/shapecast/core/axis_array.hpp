@@ -10,7 +10,7 @@ namespace shapecast::detail {
 /// Up to Capacity values. Copying a wide one skips the unused part, since most ranks are small.
 template <class T, int Capacity = max_rank>
 class axis_array {
-  static constexpr int usual = Capacity < 6 ? (Capacity > 0 ? Capacity : 1) : 6;
+  static constexpr int usual = Capacity < 4 ? (Capacity > 0 ? Capacity : 1) : 4;
 
  public:
   SHAPECAST_INLINE constexpr axis_array() : axis_array(0) {}
@@ -37,12 +37,11 @@ class axis_array {
   constexpr const T* end() const { return values_ + size_; }
   constexpr void push_back(const T& value) { values_[size_++] = value; }
 
-  friend constexpr bool operator==(const axis_array& a, const axis_array& b) {
-    if (a.size_ != b.size_) return false;
-    for (int i = 0; i < a.size_; ++i) {
-      if (a[i] != b[i]) return false;
-    }
-    return true;
+  /// The first few entries are zero where unused, so they compare with no loop.
+  SHAPECAST_INLINE friend constexpr bool operator==(const axis_array& a, const axis_array& b) {
+    T difference = a.size_ ^ b.size_;
+    for (int i = 0; i < usual; ++i) difference |= a[i] ^ b[i];
+    return difference == 0 && (a.size_ <= usual || a.same_rest(b));
   }
 
  private:
@@ -58,6 +57,12 @@ class axis_array {
         copy_rest(other);
       }
     }
+  }
+  SHAPECAST_NOINLINE constexpr bool same_rest(const axis_array& other) const {
+    for (int i = usual; i < size_ && i < Capacity; ++i) {
+      if (values_[i] != other.values_[i]) return false;
+    }
+    return true;
   }
   SHAPECAST_NOINLINE void copy_rest(const axis_array& other) {
     for (int i = usual; i < size_; ++i) values_[i] = other.values_[i];

@@ -143,7 +143,8 @@ SHAPECAST_PLANNING inline axis_set join_halves(stage& work, axis_set halves) {
     const operand& op = work.operands[k];
     if (op.origin != even && op.origin != even + op.size) return 0;
     for (int axis = 0; axis < work.rank; ++axis) {
-      if (op.stride[axis] != first.stride[axis]) return 0;
+      // The kernel reads the pairs as a run, never as a splat.
+      if (op.stride[axis] != first.stride[axis] || (op.stride[axis] == 0 && work.extent[axis] > 1)) return 0;
     }
     odd |= op.origin != even ? only(k - 1) : 0;
   }

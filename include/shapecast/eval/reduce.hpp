@@ -132,9 +132,12 @@ void finish_rows(const void* erased, stream out, stream totals, index_t rows, in
       // Compilers vectorise a loop of fixed length, even at -O2.
       constexpr index_t group = 16;
       for (; out.step == sizeof(T) && totals.step == sizeof(Total) && i + group <= length; i += group) {
-        T results[group];
-        for (index_t k = 0; k < group; ++k) results[k] = reducer.template finish<A>(totals.at<Total>(row)[i + k], span);
-        __builtin_memcpy(out.at<void>(row, i), results, sizeof results);
+        T* to = out.at<T>(row) + i;
+        const Total* from = totals.at<Total>(row) + i;
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+        for (index_t k = 0; k < group; ++k) write_value(to + k, reducer.template finish<A>(from[k], span));
       }
     }
     for (; i < length; ++i) write_value(out.at<T>(row, i), reducer.template finish<A>(*totals.at<Total>(row, i), span));

@@ -110,7 +110,7 @@ class heap_storage {
     return data_;
   }
 
-  bool can_hold(const S& shape) const { return data_ != nullptr && shape.size() == shape_.size(); }
+  SHAPECAST_INLINE bool can_hold(const S& shape) const { return data_ != nullptr && (shape == shape_ || shape.size() == shape_.size()); }
   /// The new shape has the same size.
   void relabel(const S& shape) { shape_ = shape; }
 

@@ -18,9 +18,7 @@ template <class Space, class E>
 SHAPECAST_INLINE constexpr auto laid_over(const Space& space, const int* place, E&& e) {
   view_plan<rank_bound<shape_of<E>>, rank_bound<Space>> plan(e.shape().extents(), false);
   const auto& extents = space.extents();
-#pragma GCC unroll 8
   for (int axis = 0; axis < space.rank(); ++axis) plan.add(extents[axis]);
-#pragma GCC unroll 8
   for (int own = 0; own < plan.rank(); ++own) {
     mapped_axis& axis = plan.axes[place[own]];
     if (plan.extent[own] != 1) (axis.from == no_axis ? axis.from : axis.also) = own;
