@@ -70,6 +70,9 @@ TEST_CASE("names pass through views") {
   AXES_ARE((sc::split<feature, 2>(x)[0]), batch, token, sized<feature, 2>);
   AXES_ARE((sc::sliding_window<feature, 2>(context)), batch, sized<feature, 3>, dim<2>);
   AXES_ARE((sc::diagonal<batch, token>(x)), feature, dim<dyn>);
+  AXES_ARE(sc::split<token>(x, 2)[0], batch, token, feature);
+  AXES_ARE(sc::sliding_window<batch>(context, 2), batch, feature, dim<dyn>);
+  AXES_ARE(sc::repeat<feature>(context, 2), batch, sized<feature, dyn>);
   AXES_ARE(sc::rows(x)[0], token, feature);
   AXES_ARE((sc::broadcast_to<sc::shape<3, 4>>(gain)), dim<3>, feature);
   AXES_ARE((sc::expand<3, -1>(gain)), dim<3>, feature);
@@ -104,6 +107,10 @@ TEST_CASE("names pass through reductions") {
   AXES_ARE(sc::sort<token>(x), batch, token, feature);
   AXES_ARE((sc::top_k<feature, 2>(x).values), batch, token, sized<feature, 2>);
   AXES_ARE(sc::sum_to(x, gain.shape()), feature);
+  AXES_ARE(sc::top_k<feature>(x, 2, sc::smallest).indices, batch, token, sized<feature, dyn>);
+  AXES_ARE(sc::top_k<token>(x, 2).indices, batch, token, feature);
+  AXES_ARE(sc::cumprod<token>(x), batch, token, feature);
+  AXES_ARE(sc::log_softmax<token>(x), batch, token, feature);
   AXES_ARE(sc::softmax<token>(x), batch, token, feature);
   AXES_ARE(sc::logsumexp<token>(x), batch, feature);
   AXES_ARE(sc::layer_norm(x, gain, gain), batch, token, feature);

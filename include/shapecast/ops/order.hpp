@@ -82,7 +82,7 @@ constexpr auto scanned([[maybe_unused]] const Given& given, [[maybe_unused]] E&&
   }
 }
 
-template <bool Positions, class Given, class E>
+template <bool Positions, class Given, expression E>
 constexpr auto sorted([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e) {
   if constexpr (refused<order_check<E>>) {
     return order_check<E>{};
@@ -91,7 +91,7 @@ constexpr auto sorted([[maybe_unused]] const Given& given, [[maybe_unused]] E&& 
   }
 }
 
-template <class Given, class E, class K, class End = largest_t>
+template <class Given, expression E, class K, class End = largest_t>
 auto best_k([[maybe_unused]] const Given& given, [[maybe_unused]] const E& e, [[maybe_unused]] K k,
             End /*end*/ = End{}) {
   using check = first_mistake<order_check<E>, resolved<shape_of<E>, Given>>;
