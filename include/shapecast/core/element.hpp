@@ -112,14 +112,14 @@ constexpr auto make_number() {
 template <class... T>
 struct promotion {
   static constexpr number_type result = [] {
-    number_type all;
+    number_type every;
     // Floats first, as int8 and uint16 each fit a float though their promotion does not. Scalars last, as two alone
     // would settle on a 64-bit type.
     if constexpr (sizeof...(T) > 2)
-      ((all = kind_of<T> < kind::floating || !number<T> ? all : promote(all, number_type_of<T>)), ...);
-    ((all = number_type_of<T>.is_weak ? all : promote(all, number_type_of<T>)), ...);
-    ((all = number_type_of<T>.is_weak ? promote(all, number_type_of<T>) : all), ...);
-    return all;
+      ((every = kind_of<T> < kind::floating || !number<T> ? every : promote(every, number_type_of<T>)), ...);
+    ((every = number_type_of<T>.is_weak ? every : promote(every, number_type_of<T>)), ...);
+    ((every = number_type_of<T>.is_weak ? promote(every, number_type_of<T>) : every), ...);
+    return every;
   }();
   using type = decltype(make_number<result.family, result.bytes>());
 };

@@ -71,12 +71,14 @@ struct binder {
   /// Takes over the operands that `inner` bound to a view's operand.
   SHAPECAST_PLANNING void add_viewed(const binder& inner, const index_t* start, const mapped_axis* axes,
                                      int view_rank) {
+    bool is_empty = false;  // then its operand's memory may be null, and takes no offset
+    for (int own = 0; own < view_rank; ++own) is_empty = is_empty || axes[own].extent == 0;
     const auto remap = [&](index_t* strides) {
       index_t before[max_rank];
       for (int axis = 0; axis < inner.rank; ++axis) before[axis] = strides[axis];
       for (int axis = rank, own = view_rank; axis-- > 0;)
         strides[axis] = --own >= 0 && axes[own].extent > 1 ? axes[own].stride(before) : 0;
-      return dot_product(start, before, inner.rank);
+      return is_empty ? 0 : dot_product(start, before, inner.rank);
     };
     for (; next != inner.next; ++next) {
       if (next->from == nullptr) next->data = next->origin += remap(next->stride);

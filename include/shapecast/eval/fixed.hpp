@@ -204,8 +204,8 @@ struct tiny_cursor {
       return simd::shuffle<(wanted[L] - window)...>(loaded, loaded);
     } else if constexpr (elements < Abi::lanes && !std::is_same_v<T, bool>) {
       // The same pack for every position, so that it is put together once.
-      const simd::pack<T, Abi> all{{{read_value(from + L % elements)...}}};
-      return simd::shuffle<wanted[L]...>(all, all);
+      const simd::pack<T, Abi> every{{{read_value(from + L % elements)...}}};
+      return simd::shuffle<wanted[L]...>(every, every);
     } else {
       const T picked[] = {read_value(from + wanted[L])...};
       return simd::load<Abi>(+picked);

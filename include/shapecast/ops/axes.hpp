@@ -174,6 +174,13 @@ SHAPECAST_CHECKED((axis_name Name, expression E), unsqueeze, (E && e),
                   detail::unsqueezed(detail::by_name<Name>{}, SHAPECAST_FWD(e)));
 SHAPECAST_CHECKED((expression E), unsqueeze, (E && e, index_t axis),
                   detail::unsqueezed(detail::counted<1>{{axis}}, SHAPECAST_FWD(e)));
+template <expression E>
+constexpr auto unsqueeze(E&& e, const axes& given) {
+  const int count = given.numbers().size();
+  detail::check_rank(e.rank() + count);
+  const detail::chosen_axes<detail::unknown_count> added(given.numbers().data(), count, e.rank() + count, e.shape());
+  return detail::make_view<detail::unsqueeze_rule, detail::unknown_change>(SHAPECAST_FWD(e), added);
+}
 
 /// Reverses the order of the axes.
 template <expression E>

@@ -86,12 +86,12 @@ auto scatter_where([[maybe_unused]] D& destination, [[maybe_unused]] const Mask&
     const tensor<bool> chosen = stretched(mask, any_shape(destination.shape()));
     tensor<value_of<D>> values(any_shape{std::count(chosen.begin(), chosen.end(), true)}, uninitialized);
     write(values, e);
-    tensor<value_of<D>> all = destination;
+    tensor<value_of<D>> every = destination;
     const value_of<D>* next = values.data();
-    for (index_t i = 0; i < all.size(); ++i) {
-      if (chosen.data()[i]) all.data()[i] = *next++;
+    for (index_t i = 0; i < every.size(); ++i) {
+      if (chosen.data()[i]) every.data()[i] = *next++;
     }
-    write(destination, all);
+    write(destination, every);
   }
 }
 

@@ -12,9 +12,9 @@ SHAPECAST_INLINE constexpr auto with_shape(E&& e, const S& shape) {
   if constexpr (lasting_memory<E> && requires { requires std::remove_cvref_t<E>::is_contiguous; }) {
     return tensor_view<pointee_of<E>, S>(unchecked{}, e.data(), shape);
   } else {
-    return reference_if < writable_operand<E> && !owning<E> &&
-           (lasting_memory<E> || indirect_destination<E>) >
-               (reshape_node<S, node_of<E>>(shape, capture(SHAPECAST_FWD(e))));
+    constexpr bool writable = writable_operand<E> && (lasting_memory<E> || indirect_destination<E>);
+    const S kept = shape;  // it may belong to the tensor that is about to be moved
+    return reference_if<writable>(reshape_node<S, node_of<E>>(kept, capture(SHAPECAST_FWD(e))));
   }
 }
 

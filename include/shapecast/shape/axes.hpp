@@ -172,10 +172,10 @@ template <class S, class Chosen>
 struct dropping {
   using pool = pool_of<S>;
   static constexpr outline result = [] {
-    const outline& all = pool::template outline_of<S>;
+    const outline& every = pool::template outline_of<S>;
     outline made;
-    for (int axis = 0; axis < all.rank; ++axis) {
-      if (!contains(Chosen::set, axis)) made.add(all.extent[axis], all.name[axis]);
+    for (int axis = 0; axis < every.rank; ++axis) {
+      if (!contains(Chosen::set, axis)) made.add(every.extent[axis], every.name[axis]);
     }
     return made;
   }();
@@ -195,19 +195,19 @@ constexpr auto find_changed_shape() {
 /// The shape with the chosen axes at another extent, which is Extent at compile time.
 template <index_t Extent, class S, class Chosen>
 constexpr auto with_axes_resized(const S& shape, const Chosen& chosen, index_t extent) {
-  auto all = shape.extents();
-  for (int i = 0; i < chosen.count; ++i) all[chosen.axis[i]] = extent;
-  check_size({all.data(), all.size()});
-  return decltype(find_changed_shape<S, Chosen, true, Extent>())(unchecked{}, all.data(), all.size());
+  auto every = shape.extents();
+  for (int i = 0; i < chosen.count; ++i) every[chosen.axis[i]] = extent;
+  check_size({every.data(), every.size()});
+  return decltype(find_changed_shape<S, Chosen, true, Extent>())(unchecked{}, every.data(), every.size());
 }
 
 /// The shape after reducing over the chosen axes.
 template <bool Keep, class S, class Chosen>
 constexpr auto reduced_shape(const S& shape, const Chosen& chosen) {
   index_array<rank_bound<S>> left;
-  const auto& all = shape.extents();
+  const auto& every = shape.extents();
   for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (Keep || !contains(chosen.set, axis)) left.push_back(contains(chosen.set, axis) ? 1 : all[axis]);
+    if (Keep || !contains(chosen.set, axis)) left.push_back(contains(chosen.set, axis) ? 1 : every[axis]);
   }
   return decltype(find_changed_shape<S, Chosen, Keep, 1>())(unchecked{}, left.data(), left.size());
 }

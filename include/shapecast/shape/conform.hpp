@@ -47,12 +47,12 @@ SHAPECAST_INLINE constexpr To shape_cast(const From& from, const char* verb = "c
   } else if constexpr (static_shape<To> && static_shape<From>) {
     return To{};
   } else {
-    const auto& all = from.extents();
+    const auto& every = from.extents();
     if constexpr (ranked_shape<To>) {
-      check_extents_fit(verb, {{all.data(), all.size(), From::labels()}, 0}, joint,
+      check_extents_fit(verb, {{every.data(), every.size(), From::labels()}, 0}, joint,
                         {{To::static_extents, To::static_rank, To::labels()}, 0}, stretch::neither);
     }
-    return To(unchecked{}, all.data(), all.size());
+    return To(unchecked{}, every.data(), every.size());
   }
 }
 

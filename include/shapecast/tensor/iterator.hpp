@@ -94,12 +94,13 @@ class strided_iterator : public position_iterator<strided_iterator<T, Capacity>>
   index_array<Capacity> strides_;
 };
 
-/// Yields values. An expression whose elements take loops, such as a reduction, is evaluated by begin().
+/// Yields values, or references where the node can be assigned to. An expression whose elements take loops, such as a
+/// reduction, is evaluated by begin().
 template <class Node>
 class node_iterator : public position_iterator<node_iterator<Node>> {
  public:
   using value_type = value_of<Node>;
-  using reference = value_type;
+  using reference = decltype(std::declval<const Node&>().read(nullptr, 0));
 
   constexpr node_iterator() = default;
   constexpr explicit node_iterator(const Node& node, index_t position = 0) : node_(&node) {
@@ -109,7 +110,7 @@ class node_iterator : public position_iterator<node_iterator<Node>> {
     }
   }
 
-  constexpr value_type operator*() const {
+  constexpr reference operator*() const {
     if constexpr (!Node::traits.direct) {
       if (values_ != nullptr) return values_[this->position_];
     }
