@@ -14,7 +14,7 @@
 #define SHAPECAST_NOINLINE [[gnu::noinline]]
 // For loops over axes, which are too short to gain from the optimisations that make code long.
 #if defined(__OPTIMIZE__) && !defined(__clang__)
-#define SHAPECAST_PLANNING                                                                                      \
+#define SHAPECAST_PLANNING                                                                                     \
   [[gnu::noinline, gnu::optimize("no-tree-vectorize", "no-tree-loop-distribute-patterns", "no-unswitch-loops", \
                                  "no-peel-loops", "no-split-loops", "no-ipa-cp-clone", "no-schedule-insns2")]]
 #else

@@ -14,6 +14,7 @@ struct context {
   address_range destination;
   int overlaps = 0;  // how many leaves so far share memory with it
   const let_binding* lets = nullptr;
+  bool is_explaining = false;  // sources may spend time on their names
 
   bool note(const address_range& read) {
     const bool overlap = destination.overlaps(read);

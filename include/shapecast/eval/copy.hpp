@@ -177,7 +177,8 @@ struct strided {
 };
 
 /// Plans loops that follow the first array in memory order.
-SHAPECAST_PLANNING inline void plan_strided(const index_t* extents, int rank, strided* sides, int count, loop_nest& nest) {
+SHAPECAST_PLANNING inline void plan_strided(const index_t* extents, int rank, strided* sides, int count,
+                                            loop_nest& nest) {
   for (int k = 0; k < count; ++k) sides[k].stride[unit_axis] = 0;
   plan_loops(extents, rank, sides, count, 0, nest);
 }
@@ -191,7 +192,8 @@ void plan_strided(const index_t* extents, int rank, strided (&sides)[Count], loo
 template <int Count, class Visit>
 void for_each_plane(const loop_nest& nest, const strided (&sides)[Count], Visit visit) {
   stream now[Count];
-  for (int k = 0; k < Count; ++k) now[k] = {sides[k].data, sides[k].stride[nest.axis[0]], sides[k].stride[nest.axis[1]]};
+  for (int k = 0; k < Count; ++k)
+    now[k] = {sides[k].data, sides[k].stride[nest.axis[0]], sides[k].stride[nest.axis[1]]};
   index_t at[max_rank + 1];
   for (int loop = 2; loop < nest.depth; ++loop) at[loop] = 0;
   for (int loop = 0; loop < nest.depth;) {

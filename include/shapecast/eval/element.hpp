@@ -71,7 +71,9 @@ SHAPECAST_INLINE constexpr auto child_index(const view_node<S, Child, Repeats>& 
 
 /// A node each of whose elements is one element of its operand.
 template <class Node>
-concept rearrangement = requires(const Node& node, const index_t* end) { child_index(node, end); };
+concept rearrangement = requires(const Node& node, const index_t* end) {
+  child_index(node, end);
+};
 
 template <rearrangement Node>
 SHAPECAST_INLINE constexpr auto* address_at(const Node& node, const index_t* end) {

@@ -83,7 +83,8 @@ struct fixed_plan {
   /// The first input that is laid out as the result is, or -1.
   static constexpr int lead = [] {
     for (int k = 0; k < slots; ++k) {
-      if (layout.operands[k + 1].elements == S::static_size && layout.operands[k + 1].size == layout.operands[0].size) return k;
+      if (layout.operands[k + 1].elements == S::static_size && layout.operands[k + 1].size == layout.operands[0].size)
+        return k;
     }
     return -1;
   }();
@@ -135,7 +136,8 @@ SHAPECAST_INLINE void run_fixed_loop(const Program& program, T* out, const std::
     if constexpr (Loop == 1) {
       constexpr index_t length = Plan::layout.nest.extent[0];
       T* row = out + i * out_step;
-      map_row<wide_abi<Program>>(program, cursor, row, length, Plan::lead < 0 ? static_cast<const void*>(row) : cursor.data[larger(Plan::lead, 0)]);
+      map_row<wide_abi<Program>>(program, cursor, row, length,
+                                 Plan::lead < 0 ? static_cast<const void*>(row) : cursor.data[larger(Plan::lead, 0)]);
     } else {
       run_fixed_loop<Plan, Loop - 1>(program, out + i * out_step, cursor.data, slots);
     }

@@ -166,8 +166,8 @@ class open_let {
   source& (*make_)(const void*, context&);
 };
 
-template <class S, class T>
-source& make_source(const name_node<S, T>& node, context& shared) {
+template <class S, class T, bool Traced>
+source& make_source(const name_node<S, T, Traced>& node, context& shared) {
   return open_let::find(node.id, shared);
 }
 

@@ -96,7 +96,8 @@ SHAPECAST_INLINE auto lower(const Node& node, Binder& to) {
     } else {
       bind_source(to, node);
     }
-    return std::conditional_t<requires { requires !Node::is_contiguous; }, strided_input<value_of<Node>>, input<value_of<Node>>>{};
+    return std::conditional_t < requires { requires !Node::is_contiguous; }
+    , strided_input<value_of<Node>>, input < value_of < Node >>> {};
   }
 }
 

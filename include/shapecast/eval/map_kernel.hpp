@@ -41,7 +41,8 @@ SHAPECAST_INLINE void fetch_ahead(const T* now) {
   constexpr std::uintptr_t distance = 2048;
 #pragma GCC unroll 4
   for (std::uintptr_t line = 0; line < Wide::size * sizeof(T); line += cache_line) {
-    simd::prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + distance + line));  // NOLINT(performance-no-int-to-ptr): it may lie past the end
+    simd::prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + distance +
+                                                 line));  // NOLINT(performance-no-int-to-ptr): it may lie past the end
   }
 }
 
@@ -61,7 +62,8 @@ struct scalar_cursor {
 /// One row of at least a pack. The last pack may overlap, so it is computed first and stored last: the output may be
 /// one of the inputs. `lead` is the input to prefetch.
 template <class Wide, class Program, class Cursor, class T>
-SHAPECAST_INLINE void map_row(const Program& program, Cursor& cursor, T* out, index_t length, [[maybe_unused]] const void* lead) {
+SHAPECAST_INLINE void map_row(const Program& program, Cursor& cursor, T* out, index_t length,
+                              [[maybe_unused]] const void* lead) {
   using narrow = typename Wide::single;
   using simd::store;
   const index_t body = length & -index_t{Wide::size};
@@ -94,7 +96,9 @@ SHAPECAST_INLINE void map_row(const Program& program, Cursor& cursor, T* out, in
 /// The first input that moves as the output does, or else the output.
 SHAPECAST_PLANNING inline stream streaming_input(const operand* operands, int slots) {
   for (int k = 1; k <= slots; ++k) {
-    if (operands[k].now.step == operands[0].now.step && (operands[k].now.row_step == 0) == (operands[0].now.row_step == 0)) return operands[k].now;
+    if (operands[k].now.step == operands[0].now.step &&
+        (operands[k].now.row_step == 0) == (operands[0].now.row_step == 0))
+      return operands[k].now;
   }
   return operands[0].now;
 }
@@ -105,7 +109,8 @@ void map_packs(const void* erased, const operand* operands, index_t rows, index_
   const Program program = *static_cast<const Program*>(erased);
   const stream out = operands[0].now;
   stream lead = out;
-  if constexpr (Program::weight >= static_cast<int>(cost::transcendental)) lead = streaming_input(operands, Program::slots);
+  if constexpr (Program::weight >= static_cast<int>(cost::transcendental))
+    lead = streaming_input(operands, Program::slots);
   row_cursor<Program::slots> cursor(operands + 1);
   for (index_t row = 0;; cursor.next_row()) {
     map_row<wide_abi<Program>>(program, cursor, out.at<T>(row), length, lead.at<T>(row));

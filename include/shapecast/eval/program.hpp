@@ -91,7 +91,8 @@ struct applied<Op, std::index_sequence<I...>, Parts...> : argument<I, Parts>... 
     if constexpr (requires { requires std::is_same_v<typename Cursor::shared_part, applied>; }) {
       return cursor.shared;
     } else if constexpr (simd::has_fma && simd::packable_float<value_type> && (role_of<Op> == role::add || subtracts) &&
-                  (Parts::is_product || ...) && (std::is_same_v<typename Parts::value_type, value_type> && ...)) {
+                         (Parts::is_product || ...) &&
+                         (std::is_same_v<typename Parts::value_type, value_type> && ...)) {
       constexpr std::size_t product = nth<1, Parts...>::is_product ? 1 : 0;
       const auto other = part<1 - product>(*this).template get<Abi, At + first_slot<1 - product>>(cursor);
       return part<product>(*this).template multiply_add < Abi, At + first_slot<product>,
@@ -159,7 +160,7 @@ inline constexpr bool vectorises<map_node<S, Op, Children...>> = pack_operation<
 template <class Program>
 inline constexpr int registers_for = Program::slots > 16 ? 2 : 4;
 template <class Program>
-  requires requires { Program::registers; }
+requires requires { Program::registers; }
 inline constexpr int registers_for<Program> = Program::registers;
 
 /// The packs that a program runs on. Wider than 32 bytes pays only where arithmetic, not memory, sets the pace.

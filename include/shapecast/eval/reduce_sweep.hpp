@@ -138,7 +138,8 @@ SHAPECAST_PLANNING inline void sweep_reduction(const reduction& how, const index
     blocks.rows = smaller(nest.extent[blocks.fold], how.run_limit);
     break;
   }
-  if (lanes > 1 && blocks.fold == 1 && blocks.rows > 1 && rank < max_rank) group_rows(nest, blocks, operands, count, rank);
+  if (lanes > 1 && blocks.fold == 1 && blocks.rows > 1 && rank < max_rank)
+    group_rows(nest, blocks, operands, count, rank);
   const index_t length = product(nest.extent, blocks.fold - 1) * blocks.columns;
   for (int k = first_packed; k < count; ++k) {
     if (movement_of(operands[k].stride, operands[k].size, nest, blocks.fold) == movement::packed)

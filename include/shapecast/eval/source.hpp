@@ -106,9 +106,9 @@ class source {
   const char* name;
   const element_type& type;
   int rank;
-  axis_set indivisible = 0;   // axes that `produce` must be given whole
-  bool recomputable = false;  // hoisting it is only an optimisation
-  bool is_shared = false;     // it is the value of a `let`, which loads it
+  axis_set indivisible = 0;       // axes that `produce` must be given whole
+  bool recomputable = false;      // hoisting it is only an optimisation
+  bool is_shared = false;         // it is the value of a `let`, which loads it
   bool keeps_first_part = false;  // it holds tiles of parts[0] in scratch
   const stage* inner = nullptr;
   source* const* parts = nullptr;  // the sources that it reads directly

@@ -97,7 +97,8 @@ class stage {
   void take_strides(operand& op) const {
     for (int axis = 0; axis < rank; ++axis) {
       op.stride[axis] = 0;
-      for (int own = 0; own < op.from->rank; ++own) op.stride[axis] += op.coordinate[own].stride[axis] * op.from->stride[own];
+      for (int own = 0; own < op.from->rank; ++own)
+        op.stride[axis] += op.coordinate[own].stride[axis] * op.from->stride[own];
     }
   }
 
@@ -108,7 +109,7 @@ class stage {
   int count;
   int lanes = 1;
   bool is_product = false;  // it runs the matrix kernel, and sums over the axes that its source lacks
-  bool is_tiled = false;  // some source is fetched a part at a time
+  bool is_tiled = false;    // some source is fetched a part at a time
   index_t grain[max_rank];
 
  private:

@@ -49,16 +49,21 @@ struct node_traits {
   int weight = 0;           // the dearest operation that fuses into one kernel with the root
   bool direct = true;       // one element takes no loop
   bool observable = false;  // it calls a user's function, so repeats would show
+  bool traced = false;      // a gradient flows through it
 
   friend constexpr node_traits operator|(const node_traits& a, const node_traits& b) {
     return {smaller(a.work + b.work, unbounded_work), a.weight > b.weight ? a.weight : b.weight, a.direct && b.direct,
-            a.observable || b.observable};
+            a.observable || b.observable, a.traced || b.traced};
   }
+
+  constexpr node_traits with_trace(bool flows) const { return {work, weight, direct, observable, flows}; }
+  constexpr node_traits traced_if(bool passes) const { return with_trace(traced && passes); }
 
   /// For a node each of whose elements reads `times` (maybe dyn) elements of this tree, in a kernel of its own.
   constexpr node_traits looped(index_t times) const {
     const bool bounded = times != dyn && times < unbounded_work;
-    return {bounded ? smaller((work + 1) * larger(times, 1), unbounded_work) : unbounded_work, 0, false, observable};
+    return {bounded ? smaller((work + 1) * larger(times, 1), unbounded_work) : unbounded_work, 0, false, observable,
+            traced};
   }
 };
 
@@ -79,6 +84,19 @@ constexpr auto item_check() {
 
 template <class S, int Count>
 concept indexable_by = S::static_rank == Count || (!ranked_shape<S> && Count <= max_rank);
+
+/// An operation or reducer through which no gradient flows.
+template <class Op>
+concept stops_gradient = requires {
+  requires Op::stops_gradient;
+};
+
+/// Guards the ways to read elements that cannot return a `mistake`.
+template <class Node>
+constexpr void refuse_traced() {
+  static_assert(!Node::traits.traced,
+                "reading these elements would lose their gradient: keep them lazy, or use stop_gradient");
+}
 
 template <class Node>
 class node_iterator;
@@ -143,10 +161,14 @@ class expression_base : operator_lookup<Derived> {
   // Stored expressions hide the members from here on.
 
   /// Iterates over the elements in row-major order.
-  constexpr auto begin() const { return node_iterator<Derived>(self()); }
+  constexpr auto begin() const {
+    refuse_traced<Derived>();
+    return node_iterator<Derived>(self());
+  }
   constexpr auto end() const { return node_iterator<Derived>(self(), size()); }
 
   SHAPECAST_INLINE constexpr auto read(const index_t* index, int count) const {
+    refuse_traced<Derived>();
     return read_element(self(), index, count);
   }
 

@@ -8,11 +8,11 @@
 namespace shapecast::detail {
 
 /// Its type says nothing of how the value is computed, so nested lets do not multiply the size of a tree.
-template <class S, class T>
-class name_node : public shaped_node<name_node<S, T>, S> {
+template <class S, class T, bool Traced>
+class name_node : public shaped_node<name_node<S, T, Traced>, S> {
  public:
   using value_type = T;
-  static constexpr node_traits traits = node_traits{}.looped(dyn);
+  static constexpr node_traits traits = node_traits{}.looped(dyn).with_trace(Traced);
 
   name_node(const S& shape, std::uint64_t given_id) : name_node::shaped_node(shape), id(given_id) {}
 
@@ -23,7 +23,7 @@ template <class Value, class Body>
 class let_node : public expression_base<let_node<Value, Body>, shape_of<Body>> {
  public:
   using value_type = value_of<Body>;
-  static constexpr node_traits traits = (Value::traits | Body::traits).looped(dyn);
+  static constexpr node_traits traits = (Value::traits | Body::traits).looped(dyn).with_trace(Body::traits.traced);
 
   let_node(std::uint64_t given_id, Value given_value, Body given_body)
       : id(given_id), value(static_cast<Value&&>(given_value)), body(static_cast<Body&&>(given_body)) {}

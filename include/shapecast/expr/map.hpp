@@ -32,7 +32,8 @@ class map_node : public shaped_node<map_node<S, Op, Children...>, S> {
   static constexpr node_traits traits =
       (node_traits{static_cast<int>(Op::weight) > 1 ? 4 : static_cast<int>(Op::weight), static_cast<int>(Op::weight),
                    true, calls_user<Op>} |
-       ... | Children::traits);
+       ... | Children::traits)
+          .traced_if(!std::is_integral_v<value_type> && !stops_gradient<Op>);
 
   template <class... Given>
   SHAPECAST_INLINE constexpr map_node(const S& shape, Op operation, Given&&... given)

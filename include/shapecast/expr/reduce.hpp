@@ -27,7 +27,7 @@ class reduce_node : public shaped_node<reduce_node<S, Reducer, Chosen, Span, Chi
   using total = typename decltype(find_total())::type;
   using value_type =
       decltype(std::declval<const Reducer&>().template finish<accumulator>(std::declval<const total&>(), index_t{}));
-  static constexpr node_traits traits = Child::traits.looped(Span);
+  static constexpr node_traits traits = Child::traits.looped(Span).traced_if(!stops_gradient<Reducer>);
 
   constexpr reduce_node(const S& shape, const Reducer& given_reducer, const Chosen& given_axes, Child given)
       : reduce_node::shaped_node(shape),
@@ -45,7 +45,7 @@ template <class S, class Order, index_t Span, class Child>
 class search_node : public shaped_node<search_node<S, Order, Span, Child>, S> {
  public:
   using value_type = std::int64_t;
-  static constexpr node_traits traits = Child::traits.looped(Span);
+  static constexpr node_traits traits = Child::traits.looped(Span).traced_if(false);
 
   constexpr search_node(const S& shape, int given_axis, Child given)
       : search_node::shaped_node(shape), axis(given_axis), child(static_cast<Child&&>(given)) {}
@@ -59,7 +59,7 @@ template <class Routine, class Child>
 class lane_node : public expression_base<lane_node<Routine, Child>, shape_of<Child>> {
  public:
   using value_type = typename Routine::template result<value_of<Child>>;
-  static constexpr node_traits traits = Child::traits.looped(dyn);
+  static constexpr node_traits traits = Child::traits.looped(dyn).traced_if(!std::is_integral_v<value_type>);
 
   constexpr lane_node(int given_axis, Child given) : axis(given_axis), child(static_cast<Child&&>(given)) {}
   constexpr decltype(auto) shape() const { return child.shape(); }

@@ -110,7 +110,9 @@ class heap_storage {
     return data_;
   }
 
-  SHAPECAST_INLINE bool can_hold(const S& shape) const { return data_ != nullptr && (shape == shape_ || shape.size() == shape_.size()); }
+  SHAPECAST_INLINE bool can_hold(const S& shape) const {
+    return data_ != nullptr && (shape == shape_ || shape.size() == shape_.size());
+  }
   /// The new shape has the same size.
   void relabel(const S& shape) { shape_ = shape; }
 

@@ -13,10 +13,9 @@ using real_for = mean_reducer::accumulator<value_of<E>>;
 
 /// A mistake, if computing with E as reals beside the others would make doubles unasked.
 template <class E, class... Other>
-using real_check =
-    std::conditional_t<promotes_silently<typename decltype(find_common_value<real_for<E>, Other...>())::type,
-                                         value_of<E>, Other...>,
-                       mistake<silent_promotion_to_double<value_of<E>, strong_t<Other>..., try_astype>>, int>;
+using real_check = std::conditional_t<
+    promotes_silently<typename decltype(find_common_value<real_for<E>, Other...>())::type, value_of<E>, Other...>,
+    mistake<silent_promotion_to_double<value_of<E>, strong_t<Other>..., try_astype>>, int>;
 
 /// The first reason why these parameters cannot scale or shift E, if any.
 template <class E, class... Parameter>

@@ -16,6 +16,8 @@ struct larger_op : cheap_operation {
 
 /// A quicker `max`, which gives -inf for an empty lane and passes over NaN. A NaN still reaches the sum.
 struct peak_reducer : folding<larger_op> {
+  static constexpr bool stops_gradient = true;  // the shift cancels
+
   template <class A>
   static constexpr A identity() {
     return -std::numeric_limits<A>::infinity();

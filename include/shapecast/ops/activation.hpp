@@ -40,10 +40,12 @@ struct gelu_op : floating_function<cost::transcendental> {
 
 /// x (1 + tanh(u)) / 2 for u = √(2/π) (x + 0.044715 x³). That is x / (1 + e^-2u), which does not cancel.
 struct gelu_tanh_op : floating_function<cost::transcendental> {
+  static constexpr double twice_root = 2 * 0.79788456080286536;
+  static constexpr double cubic = 0.044715;
+
   template <floating_value V, class T = simd::scalar_of<V>>
   SHAPECAST_INLINE static V apply(const V& x) {
-    constexpr double scale = -2 * 0.79788456080286536;
-    return x / (T(1) + simd::exp(x * simd::polynomial(x * x, T(scale * 0.044715), T(scale))));
+    return x / (T(1) + simd::exp(x * simd::polynomial(x * x, T(-twice_root * cubic), T(-twice_root))));
   }
 };
 

@@ -78,7 +78,9 @@ class explainer {
     loop_nest nest;
     blocking blocks;
     message line;
-    if (work.is_product) return add(depth, line << "loops: matrix kernel over " << shape_text{tile.count, tile.rank} << ", SIMD width " << work.lanes);
+    if (work.is_product)
+      return add(depth, line << "loops: matrix kernel over " << shape_text{tile.count, tile.rank} << ", SIMD width "
+                             << work.lanes);
     if (work.how == nullptr) {
       plan_loops(tile.count, work.rank, work.operands, work.count, 0, nest);
       blocks = plan_sweep(work.lanes, nest, work.operands, work.count);
@@ -134,6 +136,7 @@ std::string explain(const E& e) {
   } else {
     const scratch_scope scope;
     context shared;
+    shared.is_explaining = true;
     const auto& node = capture(e);
     source& root = make_source(node, shared);
     box all_elements;

@@ -9,13 +9,13 @@ namespace detail {
 
 template <class Node>
 inline constexpr bool is_name_node = false;
-template <class S, class T>
-inline constexpr bool is_name_node<name_node<S, T>> = true;
+template <class S, class T, bool Traced>
+inline constexpr bool is_name_node<name_node<S, T, Traced>> = true;
 
 /// What the function of a let is given. Memory needs no sharing.
 template <class E>
 using let_argument = std::conditional_t<stored_expression<E> || is_name_node<node_of<E>>, node_of<E>,
-                                        name_node<shape_of<E>, value_of<E>>>;
+                                        name_node<shape_of<E>, value_of<E>, node_of<E>::traits.traced>>;
 
 }  // namespace detail
 

@@ -44,6 +44,7 @@ constexpr auto assign_where([[maybe_unused]] D& destination, [[maybe_unused]] co
 template <class Node, class Visit>
 void for_each_run(const Node& node, Visit visit) {
   using T = value_of<Node>;
+  refuse_traced<Node>();
   const scratch_scope scope;
   context shared;
   const auto flat = flatten(node);

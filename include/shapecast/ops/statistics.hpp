@@ -87,6 +87,11 @@ struct extreme_reducer : folding<std::conditional_t<Greatest, maximum_op, minimu
   }
 };
 
+template <class Reducer>
+inline constexpr bool is_extreme = false;
+template <bool Greatest, bool Strict>
+inline constexpr bool is_extreme<extreme_reducer<Greatest, Strict>> = true;
+
 template <bool All>
 struct logic_reducer : folding<std::conditional_t<All, bit_and_op, bit_or_op>> {
   template <class T>

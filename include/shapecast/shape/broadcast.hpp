@@ -152,8 +152,8 @@ struct rigid_shape : shape_text {
 };
 
 template <class S>
-SHAPECAST_INLINE constexpr rigid_shape erase(const index_array<rank_bound<S>>& all) {
-  return {{all.data(), all.size(), S::labels()}, rigid_axes<S>};
+SHAPECAST_INLINE constexpr rigid_shape erase(const index_array<rank_bound<S>>& every) {
+  return {{every.data(), every.size(), S::labels()}, rigid_axes<S>};
 }
 
 [[noreturn]] SHAPECAST_COLD inline void fail_to_merge(const char* verb, const rigid_shape& a, const char* joint,
@@ -163,7 +163,7 @@ SHAPECAST_INLINE constexpr rigid_shape erase(const index_array<rank_bound<S>>& a
 }
 
 /// The rule on run-time extents. Returns the rank.
-constexpr int broadcast_extents(const rigid_shape& a, const rigid_shape& b, index_t* out) {
+SHAPECAST_NOINLINE constexpr int broadcast_extents(const rigid_shape& a, const rigid_shape& b, index_t* out) {
   const int rank = a.rank > b.rank ? a.rank : b.rank;
   index_t size = 1;
   bool overflows = false;
@@ -179,6 +179,16 @@ constexpr int broadcast_extents(const rigid_shape& a, const rigid_shape& b, inde
   return rank;
 }
 
+/// The usual case, which needs no new shape: `b` stretches to `a`.
+template <int A, int B>
+SHAPECAST_INLINE constexpr bool covers(const index_array<A>& a, const index_array<B>& b) {
+  if (b.size() > a.size()) return false;
+  for (int k = 1; k <= b.size(); ++k) {
+    if (broadcast_extent(a[a.size() - k], b[b.size() - k], true) == conflict) return false;
+  }
+  return true;
+}
+
 struct broadcast_pair {
   template <class A, class B>
   SHAPECAST_INLINE constexpr auto operator()([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) const {
@@ -190,9 +200,12 @@ struct broadcast_pair {
     } else if constexpr (A::static_rank == 0) {
       return b;
     } else {
-      index_t all[max_rank];
-      const int rank = broadcast_extents(erase<A>(a.extents()), erase<B>(b.extents()), all);
-      return result(unchecked{}, all, rank);
+      if constexpr (std::is_same_v<result, A> && rigid_axes<B> == 0) {
+        if (covers(a.extents(), b.extents())) return a;
+      }
+      index_t every[max_rank];
+      const int rank = broadcast_extents(erase<A>(a.extents()), erase<B>(b.extents()), every);
+      return result(unchecked{}, every, rank);
     }
   }
 };

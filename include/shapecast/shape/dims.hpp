@@ -89,25 +89,25 @@ class dims {
   requires(sizeof...(I) > 0 && (sizeof...(I) == stored ||
                                 sizeof...(I) == static_rank)) constexpr explicit(sizeof...(I) == 1) dims(I... given) {
     const index_t values[] = {detail::to_index(given)...};
-    index_t all[] = {Axes::extent...};
+    index_t every[] = {Axes::extent...};
     for (int axis = 0, next = 0; axis < static_rank; ++axis) {
-      if (sizeof...(I) == static_rank || all[axis] == dyn) all[axis] = values[next++];
+      if (sizeof...(I) == static_rank || every[axis] == dyn) every[axis] = values[next++];
     }
-    detail::check_extents({all, static_rank, labels()});
+    detail::check_extents({every, static_rank, labels()});
     for (int axis = 0; axis < static_rank; ++axis) {
-      if (static_extents[axis] != dyn && static_extents[axis] != all[axis]) {
-        detail::fail_pair("cannot take", {all, static_rank}, "as", {static_extents, static_rank, labels()},
+      if (static_extents[axis] != dyn && static_extents[axis] != every[axis]) {
+        detail::fail_pair("cannot take", {every, static_rank}, "as", {static_extents, static_rank, labels()},
                           static_rank - axis);
       }
     }
-    *this = dims(detail::unchecked{}, all, static_rank);
+    *this = dims(detail::unchecked{}, every, static_rank);
   }
 
-  SHAPECAST_INLINE constexpr dims(detail::unchecked /*tag*/, [[maybe_unused]] const index_t* all, int /*rank*/) {
+  SHAPECAST_INLINE constexpr dims(detail::unchecked /*tag*/, [[maybe_unused]] const index_t* every, int /*rank*/) {
     if constexpr (stored > 0) {
       int axis = 0;
       int next = 0;
-      ((Axes::extent == dyn ? void(extents_.values[next++] = all[axis++]) : void(++axis)), ...);
+      ((Axes::extent == dyn ? void(extents_.values[next++] = every[axis++]) : void(++axis)), ...);
     }
   }
 
@@ -123,15 +123,15 @@ class dims {
 
   /// Every extent, as a range.
   SHAPECAST_INLINE constexpr detail::index_array<static_rank> extents() const {
-    detail::index_array<static_rank> all(static_rank);
+    detail::index_array<static_rank> every(static_rank);
     [[maybe_unused]] int axis = 0;
     if constexpr (stored == 0) {
-      ((all[axis++] = Axes::extent), ...);
+      ((every[axis++] = Axes::extent), ...);
     } else {
       int next = 0;
-      ((all[axis++] = Axes::extent == dyn ? extents_.values[next++] : Axes::extent), ...);
+      ((every[axis++] = Axes::extent == dyn ? extents_.values[next++] : Axes::extent), ...);
     }
-    return all;
+    return every;
   }
 
   /// A negative axis counts from the end.
@@ -174,8 +174,8 @@ class any_shape {
   constexpr any_shape(const dims<Axes...>& other)
       : any_shape(detail::unchecked{}, other.extents().data(), other.rank()) {}
 
-  SHAPECAST_INLINE constexpr any_shape(detail::unchecked /*tag*/, const index_t* all, int rank) : extents_(rank) {
-    for (int axis = 0; axis < rank; ++axis) extents_[axis] = all[axis];
+  SHAPECAST_INLINE constexpr any_shape(detail::unchecked /*tag*/, const index_t* every, int rank) : extents_(rank) {
+    for (int axis = 0; axis < rank; ++axis) extents_[axis] = every[axis];
   }
 
   constexpr int rank() const { return extents_.size(); }
@@ -236,6 +236,7 @@ struct shown {
 template <shape_type A, shape_type B>
 SHAPECAST_INLINE constexpr bool operator==(const A& a, const B& b) {
   if constexpr (static_shape<A> && std::is_same_v<A, B>) return true;
+  if constexpr (std::is_same_v<A, B>) return a.extents() == b.extents();
   if (a.rank() != b.rank()) return false;
   const auto& left = a.extents();
   const auto& right = b.extents();

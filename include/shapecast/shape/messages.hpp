@@ -69,6 +69,13 @@ template <int> struct needs_one_axis_or_all_but_got;
 template <class...> struct cannot_multiply_matrices;
 struct a_scalar_is_no_matrix;
 
+// Gradients.
+template <class> struct no_derivative_for;
+template <class> struct loss_must_be_a_scalar;
+template <class> struct loss_must_be_an_expression_but_is;
+template <class> struct cannot_differentiate_elements_of;
+struct evaluating_would_lose_the_gradient_try_let_or_stop_gradient;
+
 // Element types and memory.
 template <class...> struct operation_not_defined_for;
 template <class...> struct function_cannot_take;

@@ -86,7 +86,9 @@ SHAPECAST_INLINE pack<T, Abi> load_every(const T* p) {
 /// Within each Block of lanes: every other lane of one register from First, and then of a second register.
 template <int First, int Width, int Block>
 struct unzip_blocks {
-  static constexpr int at(int i) { return i / Block * Block + First + 2 * (i % (Block / 2)) + (i % Block < Block / 2 ? 0 : Width); }
+  static constexpr int at(int i) {
+    return i / Block * Block + First + 2 * (i % (Block / 2)) + (i % Block < Block / 2 ? 0 : Width);
+  }
 };
 
 /// Reads a0 b0 a1 b1 ...

@@ -6,9 +6,19 @@
 namespace shapecast {
 namespace detail {
 
+template <class E>
+concept traced = requires {
+  requires std::remove_cvref_t<E>::traits.traced;
+};
+
+/// Storing elements would cut them off from their gradient.
+template <class E>
+using trace_check =
+    std::conditional_t<traced<E>, mistake<evaluating_would_lose_the_gradient_try_let_or_stop_gradient>, std::true_type>;
+
 /// Why the elements of operand E cannot be written into a T, if they cannot.
 template <class E, class T>
-using cast_check = std::conditional_t<writable_as<operand_type<E>, T>, std::true_type,
+using cast_check = std::conditional_t<writable_as<operand_type<E>, T>, trace_check<E>,
                                       mistake<cannot_write_elements_of<operand_value<E>, into<T>, try_astype>>>;
 
 /// An expression that writes go through to memory, though it is not a plain view.

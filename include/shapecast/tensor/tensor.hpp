@@ -85,7 +85,8 @@ constexpr bool is_long_for_clang() {
 }
 
 template <class E, class T, class S, bool Long>
-concept unassignable_to = expression<E> && refused<take_check<E, T, S>> && is_long_for_clang<E>() == Long;
+concept unassignable_to = expression<E> && refused<take_check<E, T, S>> && is_long_for_clang<E>()
+== Long;
 
 }  // namespace detail
 
@@ -207,9 +208,11 @@ inline namespace SHAPECAST_ISA {
 
 /// Evaluates an expression into a new tensor.
 template <expression E>
-SHAPECAST_INLINE constexpr tensor<value_of<E>, shape_of<E>> eval(E&& e) {
+SHAPECAST_INLINE constexpr auto eval(E&& e) -> std::enable_if_t<!detail::traced<E>, tensor<value_of<E>, shape_of<E>>> {
   return SHAPECAST_FWD(e);
 }
+template <expression E>
+error<typename detail::trace_check<E>::why> eval(E&& e);
 
 }  // namespace SHAPECAST_ISA
 }  // namespace shapecast

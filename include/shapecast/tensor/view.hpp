@@ -11,7 +11,10 @@ namespace detail {
 
 /// Also one that is `__restrict`, but not an array, whose length can be checked.
 template <class P>
-concept raw_pointer = !std::is_class_v<std::remove_cvref_t<P>> && !std::is_array_v<std::remove_cvref_t<P>> && requires(P p) { *p; };
+concept raw_pointer =
+    !std::is_class_v<std::remove_cvref_t<P>> && !std::is_array_v<std::remove_cvref_t<P>> && requires(P p) {
+  *p;
+};
 
 template <class E>
 using pointee_of = std::remove_pointer_t<decltype(std::declval<E&>().data())>;
@@ -42,7 +45,7 @@ template <class E, class T, class S>
 requires(!unviewable_because<E, T, S, view_of_a_temporary_would_dangle> &&
          !unviewable_because<E, T, S, destination_is_read_only>)
 #endif
-using view_refusal = typename decltype(view_check<E, T, S>())::why;
+    using view_refusal = typename decltype(view_check<E, T, S>())::why;
 
 /// What the two kinds of view share. A view is like a pointer: its own constness does not reach the elements.
 template <class Derived, class T, class S>
