@@ -4,6 +4,7 @@
 #include "shapecast/core/mistake.hpp"  // first, to keep the include chain in errors short
 
 #include "shapecast/core.hpp"
+#include "shapecast/grad/grad.hpp"
 #include "shapecast/nn/norm.hpp"
 #include "shapecast/nn/softmax.hpp"
 #include "shapecast/ops/matmul.hpp"
