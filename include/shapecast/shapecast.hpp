@@ -5,6 +5,9 @@
 
 #include "shapecast/core.hpp"
 #include "shapecast/grad/grad.hpp"
+#include "shapecast/nn/loss.hpp"
 #include "shapecast/nn/norm.hpp"
 #include "shapecast/nn/softmax.hpp"
+#include "shapecast/ops/einsum.hpp"
 #include "shapecast/ops/matmul.hpp"
+#include "shapecast/ops/random.hpp"
