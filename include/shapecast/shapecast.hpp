@@ -5,9 +5,12 @@
 
 #include "shapecast/core.hpp"
 #include "shapecast/grad/grad.hpp"
+#include "shapecast/nn/attention.hpp"
+#include "shapecast/nn/linear.hpp"
 #include "shapecast/nn/loss.hpp"
 #include "shapecast/nn/norm.hpp"
 #include "shapecast/nn/softmax.hpp"
 #include "shapecast/ops/einsum.hpp"
 #include "shapecast/ops/matmul.hpp"
+#include "shapecast/ops/products.hpp"
 #include "shapecast/ops/random.hpp"

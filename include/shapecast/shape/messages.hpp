@@ -68,6 +68,10 @@ struct only_var_and_stddev_take_ddof;
 template <int> struct needs_one_axis_or_all_but_got;
 template <class...> struct cannot_multiply_matrices;
 struct a_scalar_is_no_matrix;
+template <class...> struct cannot_contract;
+template <class...> struct cannot_attend;
+template <index_t, index_t> struct heads_not_a_multiple_of_key_heads;
+template <class> struct attention_needs_float_or_double;
 
 // Gradients.
 template <class> struct no_derivative_for;

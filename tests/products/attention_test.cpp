@@ -1,0 +1,138 @@
+#include <shapecast/shapecast.hpp>
+
+#include "products/naive.hpp"
+
+using namespace reference;
+using sc::any_shape;
+using sc::dyn;
+using sc::shape;
+using sc::tensor;
+
+namespace {
+
+struct head : sc::axis<> {};
+struct token : sc::axis<> {};
+struct feature : sc::axis<4> {};
+struct channel : sc::axis<4> {};
+
+template <class Q, class K, class V>
+concept attends = requires(const tensor<float, Q>& q, const tensor<float, K>& k, const tensor<float, V>& v) {
+  sc::scaled_dot_product_attention(q, k, v);
+};
+static_assert(!attends<shape<6, 5, 4>, shape<4, 5, 4>, shape<4, 5, 4>>);
+static_assert(!attends<shape<5, 4>, shape<5, 3>, shape<5, 4>> && !attends<shape<5, 4>, shape<5, 4>, shape<1, 4>>);
+static_assert(!attends<shape<4>, shape<5, 4>, any_shape>);
+static_assert(!attends<sc::dims<token, feature>, sc::dims<token, channel>, sc::dims<token, channel>>);
+
+tensor<float> noise(generator& random, const any_shape& extents) { return random_tensor<float>(random, extents) / 32; }
+
+/// Operands have rank 4, and the queries have the whole batch. There may be no slopes.
+array<float> attention(const array<float>& q, const array<float>& k, const array<float>& v, double scale, bool causal,
+                       const std::vector<float>& slopes = {}) {
+  const index_t keys = k.shape[2];
+  array<float> out({q.shape[0], q.shape[1], q.shape[2], v.shape[3]});
+  for_each_index({q.shape[0], q.shape[1], q.shape[2]}, [&](const indices& at) {
+    const index_t shared = at[1] / (q.shape[1] / k.shape[1]);
+    const index_t position = at[2] + keys - q.shape[2];
+    const float* query = &q[{at[0], at[1], at[2], 0}];
+    const float* key = &k[{at[0], shared, 0, 0}];
+    const float* value = &v[{at[0], shared, 0, 0}];
+    std::vector<double> weights;
+    double total = 0;
+    for (index_t j = 0; j < (causal ? position + 1 : keys); ++j) {
+      double score = 0;
+      for (index_t d = 0; d < q.shape[3]; ++d) score += scale * query[d] * key[j * q.shape[3] + d];
+      if (!slopes.empty()) score -= slopes.data()[at[1]] * static_cast<double>(std::abs(position - j));
+      total += weights.emplace_back(std::exp(score));
+    }
+    for (index_t d = 0; d < v.shape[3]; ++d) {
+      double sum = 0;
+      for (index_t j = 0; j < std::ssize(weights); ++j) sum += weights.data()[j] * value[j * v.shape[3] + d];
+      out[{at[0], at[1], at[2], d}] = static_cast<float>(sum / total);
+    }
+  });
+  return out;
+}
+
+}  // namespace
+
+TEST_CASE("attention equals its definition, with groups, a key cache and ALiBi") {
+  for (int seed = 0; seed < 40; ++seed) {
+    generator random(seed);
+    const index_t key_heads = random.between(1, 2);
+    const index_t heads = key_heads * random.between(1, 3);
+    const index_t queries = seed < 2 ? 230 : random.pick({1, 2, 7, 33});
+    const index_t keys = queries + random.pick({0, 1, 20});
+    const auto q = noise(random, {2, heads, queries, 4});
+    const auto k = noise(random, {random.between(1, 2), key_heads, keys, 4});
+    const auto v = noise(random, {random.between(1, 2), key_heads, keys, random.between(1, 9)});
+    const bool causal = seed % 2 == 0;
+    std::vector<float> slopes;
+    for (index_t h = 0; h < heads; ++h) slopes.push_back(0.5f / static_cast<float>(h + 1));
+    INFO("seed " << seed);
+    CHECK(difference(sc::scaled_dot_product_attention(q, k, v, {.causal = causal}),
+                     attention(read(q), read(k), read(v), 0.5, causal), 1e-5) == "");
+    CHECK(difference(sc::scaled_dot_product_attention(q, k, v, {.scale = 0.3, .causal = causal},
+                                                      sc::view(slopes, any_shape{heads})),
+                     attention(read(q), read(k), read(v), 0.3, causal, slopes), 1e-5) == "");
+  }
+}
+
+TEST_CASE("self-attention keeps its names, and one query sees the whole key cache") {
+  using S = sc::dims<head, token, feature>;
+  const tensor<float, S> q(S{2, 1});
+  const tensor<float, S> cache = sc::reshape(sc::arange<float>(12), S{1, 3});
+  const auto y = sc::scaled_dot_product_attention(q, cache, cache, {.causal = true});
+  static_assert(std::is_same_v<sc::shape_of<decltype(y)>, S>);
+  check_values<float>(y, {4, 5, 6, 7, 4, 5, 6, 7}, 1e-6);
+}
+
+TEST_CASE("attention's scratch grows with the tokens, not with their square") {
+  const auto scratch_for = [](index_t tokens, bool alibi) {
+    const tensor<float> q(any_shape{1, 2, tokens, 4});
+    const tensor<float> k(any_shape{1, 1, tokens, 4});
+    const std::vector<float> slopes{0.5f, 0.25f};
+    sc::release_scratch();
+    const tensor<float> y =
+        alibi ? sc::eval(sc::scaled_dot_product_attention(q, k, k, {.causal = true}, sc::view(slopes, any_shape{2})))
+              : sc::eval(sc::scaled_dot_product_attention(q, k, k, {.causal = true}));
+    return static_cast<index_t>(sc::scratch_bytes());
+  };
+  const bool alibi = GENERATE(false, true);
+  const index_t few = scratch_for(512, alibi);
+  const index_t many = scratch_for(2048, alibi);
+  CHECK(many <= 5 * few);
+  CHECK(many < 2048 * 2048 * 2);  // half of one head's scores
+}
+
+TEST_CASE("grouped queries meet keys that are not copied, and equal the repeated form") {
+  generator random(1);
+  const auto q = noise(random, {2, 32, 5, 6});
+  const auto k = noise(random, {2, 8, 6, 7});
+  const tensor<float> grouped = sc::matmul(sc::reshape(q, any_shape{2, 8, 4, 5, 6}), sc::unsqueeze<2>(k));
+  CHECK(difference(sc::reshape(grouped, any_shape{2, 32, 5, 7}), matmul(read(q), read(sc::repeat<1>(k, 4)))) == "");
+
+  const tensor<float> query(any_shape{1, 32, 1, 64});
+  const tensor<float> cache(any_shape{1, 8, 4096, 64});
+  sc::release_scratch();
+  const tensor<float> y = sc::scaled_dot_product_attention(query, cache, cache);
+  CHECK(static_cast<index_t>(sc::scratch_bytes()) < cache.nbytes() / 2);
+}
+
+TEST_CASE("attention refuses shapes that do not fit, and takes empty ones") {
+  const auto attend = [](const indices& q, const indices& k, const indices& v) {
+    const tensor<float> queries{any_shape(q)}, keys{any_shape(k)}, values{any_shape(v)};
+    return sc::eval(sc::scaled_dot_product_attention(queries, keys, values));
+  };
+  CHECK_THROWS_WITH(attend({6, 5, 4}, {4, 5, 4}, {4, 5, 4}), ContainsSubstring("6 heads are not a multiple of 4"));
+  CHECK_THROWS_AS(attend({5, 4}, {5, 1}, {5, 4}), sc::shape_error);
+  CHECK_THROWS_AS(attend({5, 4}, {5, 4}, {1, 4}), sc::shape_error);
+  CHECK_THROWS_AS(attend({4}, {5, 4}, {5, 4}), sc::shape_error);
+  CHECK_THROWS_AS(attend({2, 1, 5, 4}, {3, 1, 5, 4}, {5, 4}), sc::shape_error);
+  const tensor<float> x(any_shape{2, 5, 4});
+  const std::vector<float> slopes(3);
+  CHECK_THROWS_AS(sc::scaled_dot_product_attention(x, x, x, {}, sc::view(slopes, any_shape{3})), sc::shape_error);
+  check_values<float>(attend({1, 4}, {0, 4}, {0, 2}), {0, 0});
+  CHECK(attend({0, 3, 4}, {0, 5, 4}, {0, 5, 2}).shape() == any_shape{0, 3, 2});
+  CHECK(attend({0, 4}, {5, 4}, {5, 2}).shape() == any_shape{0, 2});
+}
