@@ -94,16 +94,19 @@ inline constexpr axis_set strided_inputs<zipped<First, Second>, T> =
     strided_inputs<First, T> | strided_inputs<Second, T> << First::slots;
 
 /// A zipped program whose inputs Halves are the even or the odd elements of one array, as in a rotation or a complex
-/// product. One load of the pairs serves them all.
-template <class Zipped, axis_set Halves, class T = decltype(Zipped::value_type::first)>
+/// product. One load of the pairs serves them all. Odd says which are which; if it is 0, `is_odd` does, at some cost.
+template <class Zipped, axis_set Halves, axis_set Odd, class T = decltype(Zipped::value_type::first)>
 struct unzipping : Zipped {
+  static constexpr int registers = Odd != 0 ? 4 : 2;
   using narrow = typename wide_abi<Zipped>::single;
 
   template <class Cursor, class V>
   struct cursor_type {
     template <class Abi, class U, int At>
     SHAPECAST_INLINE auto read() const {
-      if constexpr (contains(Halves, At)) {
+      if constexpr (contains(Halves, At) && Odd != 0) {
+        return contains(Odd, At) ? odd : even;
+      } else if constexpr (contains(Halves, At)) {
         return simd::select(simd::repeat<Abi>(is_odd[At]), odd, even);
       } else {
         return rest.template read<Abi, U, At>();
@@ -155,12 +158,21 @@ SHAPECAST_PLANNING inline axis_set join_halves(stage& work, axis_set halves) {
   return odd;
 }
 
+/// The odd ones among these inputs, if they come in the usual order: even, odd, even, odd.
+constexpr axis_set every_second(axis_set inputs) {
+  axis_set chosen = 0;
+  for (bool odd = false; inputs != 0; inputs &= inputs - 1, odd = !odd) chosen |= odd ? inputs & -inputs : 0;
+  return chosen;
+}
+
 template <class T, class Zipped>
 kernel pair_kernel(const Zipped& program, [[maybe_unused]] stage& work) {
   if constexpr (Zipped::slots <= 32) {
     if constexpr (constexpr axis_set halves = strided_inputs<Zipped, T>; __builtin_popcountll(halves) >= 2) {
       if (const axis_set odd = join_halves(work, halves); odd != 0) {
-        using special = unzipping<Zipped, halves>;
+        using usual = unzipping<Zipped, halves, every_second(halves)>;
+        if (odd == every_second(halves)) return map_kernel<true>(*scratch_new<usual>(usual{program, {}}));
+        using special = unzipping<Zipped, halves, 0>;
         auto& made = *scratch_new<special>(special{program, {}});
         for (int k = 0; k < Zipped::slots; ++k)
           made.is_odd[k] = simd::splat<typename special::narrow>(contains(odd, k));
