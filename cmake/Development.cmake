@@ -15,6 +15,16 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_CXX_FLAG
   add_compile_options(-O1)
 endif()
 
+# For the test of the CBLAS back end, and the benchmarks.
+set(BLA_VENDOR OpenBLAS)
+find_package(BLAS QUIET)
+find_path(SHAPECAST_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas DOC "The folder that holds OpenBLAS's cblas.h")
+if(BLAS_FOUND AND SHAPECAST_CBLAS_INCLUDE_DIR AND NOT CMAKE_CROSSCOMPILING)
+  add_library(openblas INTERFACE IMPORTED)
+  target_include_directories(openblas INTERFACE "${SHAPECAST_CBLAS_INCLUDE_DIR}")
+  target_link_libraries(openblas INTERFACE BLAS::BLAS)
+endif()
+
 enable_testing()
 if(SHAPECAST_BUILD_TESTS)
   add_subdirectory(tests)

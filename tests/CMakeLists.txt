@@ -23,7 +23,7 @@ target_precompile_headers(test_precompiled PRIVATE support/catch.hpp <shapecast/
 
 # One program for each folder.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(package/|project/|support/main\\.cpp$)")
+list(FILTER sources EXCLUDE REGEX "^(cblas/|package/|project/|support/main\\.cpp$)")
 foreach(source IN LISTS sources)
   string(REGEX MATCH "^[^/.]+" folder "${source}")
   if(NOT TARGET test_${folder})
@@ -35,6 +35,18 @@ foreach(source IN LISTS sources)
   endif()
   target_sources(test_${folder} PRIVATE "${source}")
 endforeach()
+
+# Its macro changes the library, so it cannot share the precompiled header.
+if(TARGET openblas)
+  add_executable(test_cblas cblas/cblas_test.cpp)
+  target_include_directories(test_cblas PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_compile_definitions(test_cblas PRIVATE SHAPECAST_USE_CBLAS)
+  target_link_libraries(test_cblas PRIVATE shapecast::shapecast Catch2::Catch2 openblas ${main})
+  add_test(NAME unit.cblas COMMAND test_cblas)
+  set_tests_properties(unit.cblas PROPERTIES LABELS unit)
+else()
+  message(STATUS "OpenBLAS was not found, so the CBLAS back end will not be tested")
+endif()
 
 add_subdirectory(project)
 if(NOT CMAKE_CROSSCOMPILING)

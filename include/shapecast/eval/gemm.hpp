@@ -138,10 +138,10 @@ SHAPECAST_NOINLINE void gemm(product_of<T> p) {
   if (p.rows * p.columns * p.depth <= 128) return multiply_plainly(p);
   if (p.columns <= few ? p.columns < p.rows : p.rows > few && p.c.column_step != 1 && p.c.row_step == 1)
     p = p.transposed();
-  if (multiply_with_cblas(p)) return;
   const scratch_scope scope;
   if (p.rows <= few && p.b.row_step == 1 && p.depth >= 8) return multiply_by_dots(p);
   if (p.rows <= few && p.b.column_step == 1 && p.c.column_step == 1) return multiply_by_rows(p);
+  if (multiply_with_cblas(p)) return;  // not for a few rows, as it would pack all of `b`
   p.columns == 1 ? multiply_plainly(p) : multiply_packed(p);
 }
 
