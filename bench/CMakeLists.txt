@@ -2,14 +2,15 @@ find_package(benchmark QUIET)
 find_path(SHAPECAST_EIGEN_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 DOC "The folder that holds Eigen/Core")
 find_path(SHAPECAST_XTENSOR_INCLUDE_DIR NAMES xtensor/xtensor.hpp xtensor/containers/xtensor.hpp
   DOC "The folder that holds xtensor/")
-if(NOT benchmark_FOUND OR NOT SHAPECAST_EIGEN_INCLUDE_DIR OR NOT SHAPECAST_XTENSOR_INCLUDE_DIR)
-  message(FATAL_ERROR "The benchmarks need Google Benchmark, Eigen and xtensor. "
-    "On Debian and Ubuntu, install libbenchmark-dev, libeigen3-dev and libxtensor-dev.")
+if(NOT benchmark_FOUND OR NOT SHAPECAST_EIGEN_INCLUDE_DIR OR NOT SHAPECAST_XTENSOR_INCLUDE_DIR OR NOT TARGET openblas)
+  message(FATAL_ERROR "The benchmarks need Google Benchmark, Eigen, xtensor and OpenBLAS. "
+    "On Debian and Ubuntu, install libbenchmark-dev, libeigen3-dev, libxtensor-dev and libopenblas-dev.")
 endif()
 
 # The slowest to compile come first.
-add_executable(bench xtensor.cpp any_shape.cpp static.cpp eigen.cpp hand.cpp main.cpp loop.cpp)
-target_link_libraries(bench PRIVATE shapecast::shapecast benchmark::benchmark)
+add_executable(bench xtensor.cpp products.cpp any_shape.cpp static.cpp eigen.cpp hand.cpp main.cpp loop.cpp
+  train_step.cpp)
+target_link_libraries(bench PRIVATE shapecast::shapecast benchmark::benchmark openblas)
 target_include_directories(bench SYSTEM PRIVATE "${SHAPECAST_EIGEN_INCLUDE_DIR}" "${SHAPECAST_XTENSOR_INCLUDE_DIR}")
 target_include_directories(bench PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 

@@ -122,7 +122,8 @@ void check(const row& work, const workspace& space, std::vector<entrant>& entran
       expected = got;
       for (const double value : got) typical += std::abs(value) / static_cast<double>(got.size());
     }
-    for (std::size_t i = 0; i < got.size(); ++i) {
+    const std::size_t written = one.column == "forward" ? 1 : got.size();  // the loss, without its gradients
+    for (std::size_t i = 0; i < written; ++i) {
       if (std::abs(got[i] - expected[i]) <= tolerance * (std::abs(expected[i]) + typical)) continue;
       throw std::runtime_error(std::string(work.name) + ": " + std::string(one.column) + " gives " +
                                std::to_string(got[i]) + " at element " + std::to_string(i) + ", and the loop " +
@@ -188,7 +189,8 @@ class table {
     std::printf("- commit: %s\n- compiler: %s\n- flags: `%s`\n- CPU: %s\n- command: `%s`\n\n", commit, compiler,
                 BENCH_FLAGS, cpu_name().c_str(), command.c_str());
     std::printf(
-        "Times are in microseconds. The limit is the faster of loop and hand; the peers are Eigen and xtensor.\n\n"
+        "Times are in microseconds. The limit is the faster of loop and hand; the peers are Eigen and xtensor.\n"
+        "For matrix products, hand is OpenBLAS on one thread; for einsum_chain, it is matmul in the best order.\n\n"
         "| row | static | any_shape | loop | hand | Eigen | xtensor | static/limit | any_shape/limit "
         "| static/best peer | also |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|\n");
   }
@@ -205,10 +207,13 @@ class table {
     if (seconds.contains("xarray")) {
       std::printf(" xarray %.4g; any_shape/xarray %.2f", time("xarray"), time("any_shape") / time("xarray"));
     }
-    if (work.respells.empty()) {
+    if (seconds.contains("forward")) {
+      std::printf(" forward %.4g; static/forward %.2f", time("forward"), time("static") / time("forward"));
+    }
+    if (work.respells.empty() && work.in_mean) {
       for (int i = 0; i < 3; ++i) logs_[i] += std::log(ratios[i]);
       ++count_;
-    } else {
+    } else if (!work.respells.empty()) {
       std::printf(" %.2f times static %s", time("static") / time("original"), std::string(work.respells).c_str());
     }
     std::printf(" |\n");
