@@ -20,8 +20,10 @@ add_custom_command(OUTPUT compile_error.cpp
 
 add_executable(demo demo.cpp compile_error.cpp)
 add_executable(knn knn.cpp)
+add_executable(mlp mlp.cpp curve.cpp)
 target_link_libraries(demo PRIVATE shapecast::shapecast example_images)
 target_link_libraries(knn PRIVATE shapecast::shapecast example_images)
+target_link_libraries(mlp PRIVATE shapecast::shapecast example_images)
 
 if(NOT SHAPECAST_BUILD_TESTS)
   return()
@@ -51,3 +53,5 @@ add_example_test(knn 0 "${accurate}" knn)
 add_example_test(knn_on_folder 0 "260 test images against 300.*${accurate}" knn "${files}/set" 260)
 add_example_test(knn_on_wrong_folder 1 "holds no train-images" knn "${files}")
 add_example_test(knn_with_bad_count 2 "usage" knn "${files}/set" 0)
+add_example_test(mlp 0 "epoch 12 of 12.*test accuracy: (9[0-9]|100)\\..*mlp\\.png" mlp)
+add_example_test(mlp_on_wrong_folder 1 "holds no train-images" mlp "${files}")

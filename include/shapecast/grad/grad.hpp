@@ -41,11 +41,16 @@ constexpr auto find_traced_node() {
   }
 }
 
+/// A tensor that holds its own elements is cleared, as moving it reads them.
+template <class T, class S>
+tensor<T, S> blank_gradient(const S& shape) {
+  return is_small<T, S> ? tensor<T, S>(shape) : tensor<T, S>(shape, uninitialized);
+}
+
 /// Runs both passes. `use(value)` is given the function's result between them, and returns its cotangent.
 template <class F, class Use, class... P>
 auto differentiate(F& f, Use use, const P&... parameters) {
-  std::tuple<tensor<value_of<P>, shape_of<P>>...> gradients{
-      tensor<value_of<P>, shape_of<P>>(parameters.shape(), uninitialized)...};
+  std::tuple<tensor<value_of<P>, shape_of<P>>...> gradients{blank_gradient<value_of<P>>(parameters.shape())...};
   [&]<std::size_t... I>(std::index_sequence<I...>) {
     recording state;
     const variable* bound[] = {
