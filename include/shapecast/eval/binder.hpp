@@ -12,7 +12,8 @@ struct let_binding;
 /// What the stages of one evaluation share.
 struct context {
   address_range destination;
-  int overlaps = 0;  // how many leaves so far share memory with it
+  int overlaps = 0;   // how many leaves so far share memory with it
+  int unhoisted = 0;  // how many hoistable parts so far stayed in their kernels
   const let_binding* lets = nullptr;
   bool is_explaining = false;  // sources may spend time on their names
 

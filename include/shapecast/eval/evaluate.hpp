@@ -134,6 +134,10 @@ SHAPECAST_NOINLINE void run_planned(const Out& out, const Node& node) {
     }
     binder inputs = to.bind_inputs();
     const program lowered = lower<own_site<Node>>(node, inputs);
+    if constexpr (vectorises<Node> && program::weight >= static_cast<int>(cost::transcendental) &&
+                  unhoistable_weight<program> < program::weight) {
+      if (to.shared.unhoisted == 0) return to.run(map_kernel<true>(lightened<program>{lowered}), program::slots + 1);
+    }
     to.run(best_kernel<vectorises<Node>>(lowered, slots + 1, out.rank()), program::slots + 1);
   }
 }

@@ -132,6 +132,7 @@ SHAPECAST_INLINE auto lower(const map_node<S, Op, Children...>& node, Binder& to
       return result{{}, true};
     }
     to.skip(1);
+    ++to.shared.unhoisted;
     return result{fuse<inner>(node, to, children), false};
   }
 }

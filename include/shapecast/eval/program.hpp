@@ -134,12 +134,42 @@ struct hoistable {
   template <class Abi, int At, class Cursor>
   SHAPECAST_INLINE auto get(const Cursor& cursor) const
       -> decltype(std::declval<const Part&>().template get<Abi, At + 1>(cursor)) {
-    if (hoisted) return cursor.template read<Abi, value_type, At>();
+    if (hoisted || requires { typename Cursor::all_hoisted; }) return cursor.template read<Abi, value_type, At>();
     return part.template get<Abi, At + 1>(cursor);
   }
 
   Part part;
   bool hoisted;
+};
+
+/// The dearest operation outside a program's hoistable parts.
+template <class Program>
+inline constexpr int unhoistable_weight = 0;
+template <class Op, class Indices, class... Parts>
+inline constexpr int unhoistable_weight<applied<Op, Indices, Parts...>> = greatest({static_cast<int>(Op::weight),
+                                                                                    unhoistable_weight<Parts>...});
+
+/// A program whose hoistable parts were all hoisted. Their code would crowd the loop, though it never ran.
+template <class Program>
+struct lightened : Program {
+  static constexpr int weight = unhoistable_weight<Program>;
+
+  template <class Cursor>
+  struct cursor_type {
+    using all_hoisted = void;
+
+    template <class Abi, class T, int At>
+    SHAPECAST_INLINE auto read() const {
+      return rest.template read<Abi, T, At>();
+    }
+
+    const Cursor& rest;
+  };
+
+  template <class Abi, int At, class Cursor>
+  SHAPECAST_INLINE auto get(const Cursor& cursor) const {
+    return Program::template get<Abi, At>(cursor_type<Cursor>{cursor});
+  }
 };
 
 template <class T>
