@@ -47,7 +47,7 @@ tensor<T> naive(const words& inputs, const std::string& output, const std::vecto
   const auto offset = [&](const std::string& letters, const tensor<T>& t) {
     index_t found = 0;
     for (int axis = 0; axis < t.rank(); ++axis)
-      found = found * t.extent(axis) + at[int(letters[std::size_t(axis)])] % t.extent(axis);
+      found = found * t.extent(axis) + at[static_cast<unsigned char>(letters[std::size_t(axis)])] % t.extent(axis);
     return found;
   };
   index_t total = 1;
@@ -55,7 +55,7 @@ tensor<T> naive(const words& inputs, const std::string& output, const std::vecto
   for (index_t position = 0; position < total; ++position) {
     index_t rest = position;
     for (const auto& [c, length] : extent) {
-      at[int(c)] = rest % length;
+      at[static_cast<unsigned char>(c)] = rest % length;
       rest /= length;
     }
     T product = 1;

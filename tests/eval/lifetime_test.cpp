@@ -42,7 +42,7 @@ TEST_CASE("every way of building a node keeps a temporary's shape") {
 TEST_CASE("an expression stays usable after it is moved into another") {
   auto e = make<any_shape>() + 1;
   const auto outer = std::move(e) * 2;
-  CHECK((outer(2) == 8 && e(2) == 4));
+  CHECK((outer(2) == 8 && e(2) == 4));  // NOLINT(bugprone-use-after-move)
 }
 
 TEST_CASE("a named tensor is borrowed, so later writes show") {

@@ -41,8 +41,8 @@ SHAPECAST_INLINE void fetch_ahead(const T* now) {
   constexpr std::uintptr_t distance = 2048;
 #pragma GCC unroll 4
   for (std::uintptr_t line = 0; line < Wide::size * sizeof(T); line += cache_line) {
-    simd::prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + distance +
-                                                 line));  // NOLINT(performance-no-int-to-ptr): it may lie past the end
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the end of the array
+    simd::prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + distance + line));
   }
 }
 

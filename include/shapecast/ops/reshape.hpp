@@ -13,7 +13,8 @@ SHAPECAST_INLINE constexpr auto with_shape(E&& e, const S& shape) {
     return tensor_view<pointee_of<E>, S>(unchecked{}, e.data(), shape);
   } else {
     constexpr bool writable = writable_operand<E> && (lasting_memory<E> || indirect_destination<E>);
-    const S kept = shape;  // it may belong to the tensor that is about to be moved
+    // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): it may belong to the tensor that is about to move
+    const S kept = shape;
     return reference_if<writable>(reshape_node<S, node_of<E>>(kept, capture(SHAPECAST_FWD(e))));
   }
 }

@@ -131,7 +131,7 @@ struct variance_formula {
     const auto x = capture(SHAPECAST_FWD(e));
     return and_then(reduce_over<true>(mean_reducer{}, chosen, x), [&](const auto& mean) {
       const auto deviation = make_map(x.shape(), subtract_op{}, capture_as<value_of<decltype(mean)>>(x), mean);
-      const auto variance = reduce_over<Keep>(mean_reducer{{}, delta}, chosen, squared_magnitude(deviation));
+      auto variance = reduce_over<Keep>(mean_reducer{{}, delta}, chosen, squared_magnitude(deviation));
       if constexpr (Root) {
         return sqrt(variance);
       } else {

@@ -44,7 +44,7 @@ constexpr parsed_subscripts parse_subscripts(std::string_view text, einsum_term*
     };
     const char c = text[at];
     if ((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')) {
-      int& used = uses[static_cast<int>(c)];
+      int& used = uses[static_cast<unsigned char>(c)];
       if (in_result && used <= 0) return stop(used == 0 ? syntax::unknown : syntax::repeated);
       if (term.count == max_rank) return stop(syntax::length);
       used = in_result ? -1 : used + 1;

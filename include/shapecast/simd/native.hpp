@@ -66,7 +66,7 @@ namespace native {
 
 template <class T, int Bytes>
 struct vector_of {
-  typedef T type __attribute__((vector_size(Bytes)));
+  typedef T type __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using): an alias drops the attribute
 };
 
 template <class T, int Bytes>

@@ -161,7 +161,7 @@ std::vector<std::string> format_elements(const std::vector<T>& values, bool alon
 template <class Texts>
 void lay_out(std::string& out, const Texts& texts, std::size_t& next, const index_t* extents, const index_t* shown,
              int axis, int rank) {
-  const auto indent = static_cast<std::size_t>(axis + 1);
+  const auto indent = static_cast<std::size_t>(axis) + 1;
   out += '[';
   const bool gap = shown[axis] < extents[axis];
   for (index_t i = 0; i < shown[axis] + (gap ? 1 : 0); ++i) {
