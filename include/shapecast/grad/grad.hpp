@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "shapecast/grad/check.hpp"
+#include "shapecast/grad/einsum.hpp"
 
 namespace shapecast {
 namespace detail {

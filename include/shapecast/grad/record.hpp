@@ -3,9 +3,12 @@
 // Whatever is dear is stored once, and read by both passes. Cheap operations stay lazy, and fuse into both.
 #pragma once
 
+#include <optional>
+
 #include "shapecast/grad/rules.hpp"
 #include "shapecast/grad/tape.hpp"
 #include "shapecast/ops/contract.hpp"
+#include "shapecast/ops/retype.hpp"
 
 namespace shapecast::detail {
 
@@ -26,7 +29,9 @@ template <class Node>
 auto record(const Node& node, [[maybe_unused]] recording& state) {
   if constexpr (Node::traits.traced) {
     return record_traced(node, state);
-  } else if constexpr (Node::traits.work > longest_formula && !is_name_node<Node>) {
+  } else if constexpr (is_exact<Node>) {
+    return record(boost::hana::at_c<0>(node.children), state);  // its check is done
+  } else if constexpr (is_worth_storing<Node> && !is_name_node<Node>) {
     return tape(stored(node), ignore_cotangent{});
   } else {
     return tape(node, ignore_cotangent{});
@@ -64,6 +69,16 @@ auto covering(const S& shape, const G& g) {
   }
 }
 
+/// Tapes hold their operands' tapes, so copies of large ones would take stack in the square of a formula's depth.
+template <class Tapes>
+auto set_aside(const Tapes& tapes) {
+  if constexpr (sizeof(Tapes) > 512 && std::is_trivially_destructible_v<Tapes>) {
+    return static_cast<const Tapes*>(scratch_new<Tapes>(tapes));
+  } else {
+    return std::optional<Tapes>(tapes);
+  }
+}
+
 template <class Op, bool Traced, std::size_t I, class Tape, class G, class Y, class... X>
 void pass_to_operand([[maybe_unused]] const Tape& operand, [[maybe_unused]] const G& g, [[maybe_unused]] const Y& y,
                      [[maybe_unused]] const X&... x) {
@@ -88,15 +103,19 @@ auto record_traced(const map_node<S, Op, Children...>& node, recording& state) {
         return lazy;
       }
     }();
-    return tape(y, [operands, y](const auto& given) {
+    return tape(y, [held = set_aside(operands), y](const auto& given) {
       const auto pass = [&](const auto& g) {
-        (pass_to_operand<Op, Children::traits.traced, I>(boost::hana::at_c<I>(operands), g, y,
-                                                         boost::hana::at_c<I>(operands).value...),
+        (pass_to_operand<Op, Children::traits.traced, I>(boost::hana::at_c<I>(*held), g, y,
+                                                         boost::hana::at_c<I>(*held).value...),
          ...);
       };
       using G = std::remove_cvref_t<decltype(given)>;
       constexpr bool forks = (0 + ... + (Children::traits.traced ? 1 : 0)) > 1;
-      if constexpr (G::traits.work > longest_formula || (forks && is_worth_storing<G>)) {
+      constexpr bool loses_names = (std::is_same_v<Op, retype_op> || !ranked_shape<S>)&&(
+          (shape_of<Children>::has_names && !std::is_same_v<S, shape_of<Children>>) || ...);
+      if constexpr (loses_names) {  // the cotangent may have other names, or be stretched along a named axis
+        pass(unnamed(settled_at(y.shape(), given)));
+      } else if constexpr (G::traits.work > longest_formula || (forks && is_worth_storing<G>)) {
         pass(settled_at(y.shape(), given));
       } else {
         pass(given);

@@ -126,7 +126,7 @@ SHAPECAST_BINARY_RULE(floor_divide_op, no_gradient{}, no_gradient{});
 SHAPECAST_BINARY_RULE(maximum_op, share(g, y, a, b), share(g, y, b, a));
 SHAPECAST_BINARY_RULE(minimum_op, share(g, y, a, b), share(g, y, b, a));
 SHAPECAST_BINARY_RULE(atan2_op, (g * b) / (square(a) + square(b)), -g* a / (square(a) + square(b)));
-SHAPECAST_BINARY_RULE(hypot_op, where(y == 0, 0, (g * a) / y), where(y == 0, 0, (g * b) / y));
+SHAPECAST_BINARY_RULE(hypot_op, where(y == 0, g * 0.5, (g * a) / y), where(y == 0, g * 0.5, (g * b) / y));
 SHAPECAST_BINARY_RULE(copysign_op, where(signbit(a) == signbit(b), g, -g), no_gradient{});
 SHAPECAST_BINARY_RULE(power_op<false>, where(b == 0, 0, (g * b) * pow(a, b - 1)), where(a == 0, 0, (g * y) * log(a)));
 #undef SHAPECAST_UNARY_RULE

@@ -18,8 +18,8 @@ using mask_check = first_mistake<
 template <class E, class Mask, class Value>
 constexpr auto filled_where([[maybe_unused]] E&& e, [[maybe_unused]] Mask&& mask, [[maybe_unused]] Value&& value) {
   using T = value_of<E>;
-  using check =
-      first_mistake<mask_check<Mask, E>, stretch_check<operand_shape_t<Value>, shape_of<E>>, cast_check<Value, T>>;
+  using castable = std::conditional_t<writable_as<operand_type<Value>, T>, int, cast_check<Value, T>>;  // traced too
+  using check = first_mistake<mask_check<Mask, E>, stretch_check<operand_shape_t<Value>, shape_of<E>>, castable>;
   if constexpr (refused<check>) {
     return check{};
   } else {
@@ -32,7 +32,8 @@ constexpr auto filled_where([[maybe_unused]] E&& e, [[maybe_unused]] Mask&& mask
 template <class D, class Mask, class Value>
 constexpr auto assign_where([[maybe_unused]] D& destination, [[maybe_unused]] const Mask& mask,
                             [[maybe_unused]] const Value& value) {
-  using check = first_mistake<decltype(destination_check<D&>()), decltype(filled_where(destination, mask, value))>;
+  using check = first_mistake<decltype(destination_check<D&>()), trace_check<Value>,
+                              decltype(filled_where(destination, mask, value))>;
   if constexpr (refused<check>) {
     return check{};
   } else {
@@ -60,8 +61,9 @@ void for_each_run(const Node& node, Visit visit) {
 
 template <class E, class Mask>
 auto selected([[maybe_unused]] const E& e, [[maybe_unused]] const Mask& mask) {
-  if constexpr (refused<mask_check<Mask, E>>) {
-    return mask_check<Mask, E>{};
+  using check = first_mistake<mask_check<Mask, E>, trace_check<E>>;
+  if constexpr (refused<check>) {
+    return check{};
   } else {
     check_fit("cannot broadcast the mask", mask.shape(), "to", e.shape(), stretch::first);
     const tensor<bool> chosen = stretched(mask, any_shape(e.shape()));
