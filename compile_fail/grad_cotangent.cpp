@@ -1,12 +1,19 @@
 #include <shapecast/shapecast.hpp>
 namespace sc = shapecast;
 
+struct squares {
+  auto operator()(const auto& x) const { return x * x; }
+};
+struct loss {
+  auto operator()(const auto& x) const { return sc::sum(x * x); }
+};
+
 void f() {
   sc::tensor<float, sc::shape<3>> w;
 #ifdef MISTAKE
   sc::tensor<float, sc::shape<4>> cotangent;
-  auto g = sc::vjp([](const auto& x) { return x * x; }, cotangent, w);  // error: <4> ... <3>
+  auto g = sc::vjp(squares{}, cotangent, w);  // error: expected_shape ... <3> ... <4>
 #else
-  auto g = sc::vjp([](const auto& x) { return x * x; }, w, w);
+  auto g = sc::vjp(squares{}, w, w);
 #endif
 }

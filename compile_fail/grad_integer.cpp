@@ -1,12 +1,19 @@
 #include <shapecast/shapecast.hpp>
 namespace sc = shapecast;
 
+struct squares {
+  auto operator()(const auto& x) const { return x * x; }
+};
+struct loss {
+  auto operator()(const auto& x) const { return sc::sum(x * x); }
+};
+
 void f() {
   sc::tensor<float, sc::shape<3>> w;
 #ifdef MISTAKE
   sc::tensor<int, sc::shape<3>> n;
-  auto g = sc::grad([](const auto& x) { return sc::sum(x); }, n);  // error: cannot_differentiate_elements_of<int>
+  auto g = sc::grad(loss{}, n);  // error: cannot_differentiate_elements_of<int>
 #else
-  auto g = sc::grad([](const auto& x) { return sc::sum(x); }, w);
+  auto g = sc::grad(loss{}, w);
 #endif
 }
