@@ -30,7 +30,7 @@ sc::strided_view<const float> as_view(const list& x) { return sc::view(x.data(),
 }  // namespace
 
 // Values lie between -50 and 50, so ties are common.
-#define TRIAL(T, seeds)                                                   \
+#define LANE_TRIAL(T, seeds)                                              \
   const int seed = GENERATE(range(0, seeds));                             \
   generator random(seed);                                                 \
   const operand<T> x(random, shape_for(random, seed, 1));                 \
@@ -39,7 +39,7 @@ sc::strided_view<const float> as_view(const list& x) { return sc::view(x.data(),
   INFO("seed " << seed << ", shape " << text_of(x.values.shape) << ", axis " << axis << " of " << extent)
 
 TEMPLATE_TEST_CASE("argmin and argmax find the first extreme", "", float, std::uint8_t, bool) {
-  TRIAL(TestType, 80);
+  LANE_TRIAL(TestType, 80);
   if (x.view.size() == 0) return;
   CHECK(difference(sc::argmax(x.view, axis), reduce<int64_t>(x.values, {axis}, false, first_max)) == "");
   CHECK(difference(sc::argmin(x.view, axis, sc::keepdims), reduce<int64_t>(x.values, {axis}, true, first_min)) == "");
@@ -48,7 +48,7 @@ TEMPLATE_TEST_CASE("argmin and argmax find the first extreme", "", float, std::u
 }
 
 TEST_CASE("top_k is the start of a stable sort, of memory or of a lazy operand") {
-  TRIAL(float, 100);
+  LANE_TRIAL(float, 100);
   const index_t k = random.one_in(4) ? random.pick({0, extent}) : random.between(0, std::min<index_t>(extent, 9));
   const auto [values, positions] = sc::top_k(x.view, k, sc::smallest, axis);
   CHECK(difference(values, transform<float>(x.values, axis, k, sorted)) == "");
@@ -57,7 +57,7 @@ TEST_CASE("top_k is the start of a stable sort, of memory or of a lazy operand")
 }
 
 TEST_CASE("sorts and scans agree with the reference") {
-  TRIAL(float, 80);
+  LANE_TRIAL(float, 80);
   CHECK(difference(sc::sort(x.view, axis), transform<float>(x.values, axis, extent, sorted)) == "");
   CHECK(difference(sc::argsort(-x.view, axis), transform<int64_t>(x.values, axis, extent, descending)) == "");
   const auto sums = transform<float>(x.values, axis, extent, running_sum);

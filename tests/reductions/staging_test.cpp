@@ -13,7 +13,7 @@ array<float> less_its(const array<float>& x, index_t axis, double (*f)(const lan
 
 }  // namespace
 
-#define TRIAL                                                                                              \
+#define STAGING_TRIAL                                                                                      \
   const indices shape =                                                                                    \
       GENERATE(indices{7, 5}, indices{7000, 3}, indices{3, 17000}, indices{150, 170}, indices{5, 70, 90}); \
   const index_t axis = GENERATE(0, 1, -1);                                                                 \
@@ -23,7 +23,7 @@ array<float> less_its(const array<float>& x, index_t axis, double (*f)(const lan
   const auto counted = sc::map(counter{&calls}, x)
 
 TEST_CASE("a reduction that is broadcast back reads its operand once") {
-  TRIAL;
+  STAGING_TRIAL;
   const auto expected = less_its(read(x), axis, min_of);
   const auto shifted = x - sc::min(counted, axis, keepdims);
   CHECK(calls == 0);
@@ -39,13 +39,13 @@ TEST_CASE("a reduction that is broadcast back reads its operand once") {
 }
 
 TEST_CASE("a function of a reduction runs once for each result") {
-  TRIAL;
+  STAGING_TRIAL;
   const tensor<float> y = x - sc::map(counter{&calls}, sc::min(x, axis, keepdims));
   CHECK(calls == counted.size() / x.extent(axis));
 }
 
 TEST_CASE("nested reductions read their operand once") {
-  TRIAL;
+  STAGING_TRIAL;
   const index_t outer = GENERATE(0, -1);
   const auto inner = x - sc::min(counted, axis, keepdims);
   const auto middle = x - sc::min(inner, outer, keepdims);
@@ -57,7 +57,7 @@ TEST_CASE("nested reductions read their operand once") {
 }
 
 TEST_CASE("searches and scans read their operand once, and var twice") {
-  TRIAL;
+  STAGING_TRIAL;
   tensor<double> y = x + sc::argmax(counted, axis, keepdims);
   CHECK(std::exchange(calls, 0) == x.size());
   y = sc::min<0>(sc::cumsum(counted, axis));
