@@ -33,6 +33,7 @@ bool same_bits(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
     if (std::isnan(a) && std::isnan(b)) return true;
   }
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are the point
   return std::memcmp(&a, &b, sizeof(T)) == 0;
 }
 

@@ -52,6 +52,7 @@ void check_memory() {
   std::memset(bytes, 0xee, sizeof bytes);
   T* misaligned = reinterpret_cast<T*>(bytes + 1);
   simd::store(misaligned, x);
+  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): the bits are the point
   expect(bytes[0] == 0xee && bytes[size + 1] == 0xee && std::memcmp(bytes + 1, a.get(), size) == 0, "store", sizeof(T),
          A::lanes);
   check_lanes("misaligned load", simd::load<A>(misaligned), a.get(), 1);
@@ -74,6 +75,7 @@ template <class T, class A>
 void check_reduce() {
   const auto index = simd::iota<A, T>();
   CHECK(simd::reduce(index, [](auto a, auto b) { return simd::add(a, b); }) ==
+        // NOLINTNEXTLINE(bugprone-integer-division)
         static_cast<T>(A::size * (A::size - 1) / 2));
   CHECK(simd::reduce(index, [](auto a, auto b) { return simd::max(a, b); }) == static_cast<T>(A::size - 1));
   CHECK(simd::lane(simd::part(index, A::count - 1), 1) == static_cast<T>(A::size - A::lanes + 1));

@@ -130,6 +130,7 @@ TEST_CASE("copies are deep, and moves take the elements") {
 
   const int* elements = a.data();
   tensor<int> b = std::move(a);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
   CHECK((b.data() == elements && a.size() == 0));
   std::swap(a, b);
   CHECK((a.data() == elements && b.size() == 0));
@@ -142,6 +143,7 @@ TEST_CASE("copies are deep, and moves take the elements") {
 TEST_CASE("a moved-from static tensor throws until it is assigned") {
   tensor<int, shape<1000>> a;
   const auto b = std::move(a);
+  // NOLINTNEXTLINE(bugprone-use-after-move)
   CHECK_THROWS_AS(a(0), std::logic_error);
   CHECK_THROWS_AS(a += 1, std::logic_error);
   SECTION("a copy") { a = b; }

@@ -25,6 +25,7 @@ struct word {
 
 template <class E>
 void check_words(const E& e, const ints& expected, int line = __builtin_LINE()) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization)
   const tensor<word> words = e;
   ints numbers(extents_of(words.shape()));
   std::ranges::transform(words, numbers.values.begin(), &word::number);

@@ -119,6 +119,7 @@ template <class Join, class... Args>
 constexpr auto with_trailing_axis(Join join, Args&&... args) {
   auto every = std::forward_as_tuple(SHAPECAST_FWD(args)...);
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    // NOLINTNEXTLINE(bugprone-use-after-move): each element is taken once
     return join(counted<1>{{to_index(std::get<sizeof...(I)>(every))}}, std::get<I>(std::move(every))...);
   }
   (std::make_index_sequence<sizeof...(Args) - 1>{});
