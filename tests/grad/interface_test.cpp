@@ -69,7 +69,7 @@ constexpr bool ways_out_are() {
   return true;
 }
 
-const auto total = [](const auto& x) { return sc::sum(x); };
+[[maybe_unused]] const auto total = [](const auto& x) { return sc::sum(x); };
 template <class E>
 concept parameter = requires(E e) {
   sc::grad(total, e);

@@ -51,7 +51,7 @@ auto record_traced(const let_node<Value, Body>& node, recording& state) {
   const auto memory = stored(shared.value);
   const variable* named = &state.bind(node.id, memory, scratch_array<T>(Value::traits.traced ? memory.size() : 0));
   auto body = record(node.body, state);
-  return tape(body.value, [shared, body, named](const auto& g) {
+  return tape(body.value, [=](const auto& g) {
     body.back(g);
     if constexpr (Value::traits.traced) {
       if (named->has_gradient) shared.back(read_only(static_cast<const T*>(named->gradient), shared.value.shape()));
