@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <random>
+#include <shapecast/shapecast.hpp>
 
 #include "support/reference.hpp"
 

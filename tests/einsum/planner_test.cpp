@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <random>
+#include <shapecast/shapecast.hpp>
 
 #include "support/reference.hpp"
 
