@@ -26,6 +26,7 @@ tensor<T> filled(const extents& size, unsigned seed = 1) {
 
 template <class E>
 std::vector<sc::value_of<E>> values(const E& e) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): only some operands are tensors already
   const tensor<sc::value_of<E>, sc::shape_of<E>> t = e;
   return {t.data(), t.data() + t.size()};
 }

@@ -21,6 +21,7 @@ struct price {
 template <int N>
 price price_of(const sc::contraction_plan<N>& start, const sc::contraction_plan<N>& done) {
   std::vector<index_set> terms;
+  // NOLINTNEXTLINE(performance-inefficient-vector-operation)
   for (int i = 0; i < N; ++i) terms.push_back(start.indices(i));
   price total;
   for (int k = 0; k < N - 1; ++k) {
