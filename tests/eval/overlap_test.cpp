@@ -93,3 +93,16 @@ TEST_CASE("a destination whose windows overlap is updated from its old values") 
   sc::view(values.data(), any_shape{2, 40}, {1, 1}) += 1;
   CHECK(values == std::vector<int>(41, 2));
 }
+
+TEST_CASE("a long row is updated in place once, wherever it starts") {
+  constexpr sc::index_t length = 2100;
+  for (sc::index_t start = 0; start < 17; ++start) {
+    sc::tensor<float> whole = sc::arange<float>(length + 20);
+    sc::view(whole.data() + start, sc::any_shape{length}) += 1;
+    sc::index_t wrong = 0;
+    for (sc::index_t i = 0; i < whole.size(); ++i) {
+      wrong += whole(i) != static_cast<float>(i + (i >= start && i < start + length ? 1 : 0)) ? 1 : 0;
+    }
+    CHECK(wrong == 0);
+  }
+}

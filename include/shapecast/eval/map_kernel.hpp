@@ -60,37 +60,42 @@ struct scalar_cursor {
 };
 
 /// One row of at least a pack. The last pack may overlap, so it is computed first and stored last: the output may be
-/// one of the inputs. `lead` is the input to prefetch.
+/// one of the inputs. So is the first, if the body is to start at `head`. `lead` is the input to prefetch.
 template <class Wide, class Program, class Cursor, class T>
 SHAPECAST_INLINE void map_row(const Program& program, Cursor& cursor, T* out, index_t length,
-                              [[maybe_unused]] const void* lead) {
+                              [[maybe_unused]] const void* lead, index_t head = 0) {
   using narrow = typename Wide::single;
   using simd::store;
-  const index_t body = length & -index_t{Wide::size};
+  const index_t body = head + ((length - head) & -index_t{Wide::size});
   const index_t last = length - narrow::size;
   std::remove_cvref_t<decltype(program.template get<narrow, 0>(cursor))> held{};
-  if (body != length) {
+  auto held_first = held;
+  const bool has_ends = body != length || head != 0;
+  if (has_ends) {
     cursor.index = last;
-    for (index_t next = body;; next += narrow::size) {
+    for (index_t next = body, unread = head;; unread = 0) {
       const auto result = program.template get<narrow, 0>(cursor);
       if (cursor.index == last) {
         held = result;
+      } else if (cursor.index < head) {
+        held_first = result;
       } else {
         store(out + cursor.index, result);
       }
-      if (next >= last) break;
-      cursor.index = next;
+      if (unread == 0 && next >= last) break;
+      cursor.index = unread != 0 ? 0 : std::exchange(next, next + narrow::size);
     }
   }
 #pragma GCC unroll 1
-  for (cursor.index = 0; cursor.index < body; cursor.index += Wide::size) {
+  for (cursor.index = head; cursor.index < body; cursor.index += Wide::size) {
     if constexpr (Program::weight >= static_cast<int>(cost::transcendental)) {
       fetch_ahead<Wide>(out + cursor.index);
       if constexpr (Program::slots > 0) fetch_ahead<Wide>(static_cast<const T*>(lead) + cursor.index);
     }
     store(out + cursor.index, program.template get<Wide, 0>(cursor));
   }
-  if (body != length) store(out + last, held);
+  if (has_ends) store(out + last, held);
+  if (head != 0) store(out, held_first);
 }
 
 /// The first input that moves as the output does, or else the output.
@@ -113,7 +118,11 @@ void map_packs(const void* erased, const operand* operands, index_t rows, index_
     lead = streaming_input(operands, Program::slots);
   row_cursor<Program::slots> cursor(operands + 1);
   for (index_t row = 0;; cursor.next_row()) {
-    map_row<wide_abi<Program>>(program, cursor, out.at<T>(row), length, lead.at<T>(row));
+    // In a long row, the body starts where the output is aligned, as the inputs then often are too.
+    using abi = wide_abi<Program>;
+    const std::uintptr_t gap = -reinterpret_cast<std::uintptr_t>(out.at<T>(row)) % (abi::lanes * sizeof(T));
+    const index_t head = length >= 16 * abi::size ? static_cast<index_t>(gap / sizeof(T)) : 0;
+    map_row<abi>(program, cursor, out.at<T>(row), length, lead.at<T>(row), head);
     if (++row == rows) break;
   }
 }
