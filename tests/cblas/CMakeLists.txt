@@ -1,0 +1,6 @@
+if(TARGET openblas)
+  add_unit_test(cblas cblas_test.cpp LIBRARIES openblas NO_PCH)
+  target_compile_definitions(test_cblas PRIVATE SHAPECAST_USE_CBLAS)
+else()
+  message(STATUS "OpenBLAS was not found, so the CBLAS back end will not be tested")
+endif()
