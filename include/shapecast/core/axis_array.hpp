@@ -37,11 +37,14 @@ class axis_array {
   constexpr const T* end() const { return values_ + size_; }
   constexpr void push_back(const T& value) { values_[size_++] = value; }
 
-  /// The first few entries are zero where unused, so they compare with no loop.
+  /// The first few entries are zero where unused. They compare one by one, as a wide load would wait for a fresh copy.
   SHAPECAST_INLINE friend constexpr bool operator==(const axis_array& a, const axis_array& b) {
-    T difference = a.size_ ^ b.size_;
-    for (int i = 0; i < usual; ++i) difference |= a[i] ^ b[i];
-    return difference == 0 && (a.size_ <= usual || a.same_rest(b));
+    if (a.size_ != b.size_) return false;
+#pragma GCC unroll 4
+    for (int i = 0; i < usual; ++i) {
+      if (a[i] != b[i]) return false;
+    }
+    return a.size_ <= usual || a.same_rest(b);
   }
 
  private:

@@ -3,7 +3,7 @@
 
 #include "shapecast/eval/few.hpp"
 #include "shapecast/eval/fixed.hpp"
-#include "shapecast/eval/lower.hpp"
+#include "shapecast/eval/formula.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -110,36 +110,56 @@ class destination {
   bool repeats_ = false;  // two indices may reach one element
 };
 
-template <class Out, class Node>
-SHAPECAST_NOINLINE void run_planned(const Out& out, const Node& node) {
-  using S = shape_of<Out>;
+/// Strides are in elements; null means row-major. The node's extents broadcast to the destination's.
+SHAPECAST_PLANNING inline void run_erased(const erased_node& node, const index_t* node_extents, int node_rank,
+                                          void* data, const index_t* extents, const index_t* strides, int rank) {
+  const formula& how = node.how;
   const scratch_scope scope;
-  const auto& extents = extents_of(out.shape());
-  const auto open = [&](operand& slot) {
-    return destination(slot, element_type_of<value_of<Node>>, out.data(), extents.data(), strides_or_null(out),
-                       out.rank());
-  };
-  if constexpr (!fuses<Node> && !stored_expression<Node>) {
-    operand slot;
-    destination to = open(slot);
-    to.take(make_source(node, to.shared));
+  // The usual expression takes no scratch.
+  constexpr int usual_slots = 12;
+  constexpr index_t usual_bytes = 256;
+  operand local_slots[usual_slots];
+  alignas(cache_line) std::byte local_room[usual_bytes];
+  operand* slots = how.slots < usual_slots ? local_slots : scratch_array<operand>(how.slots + 1);
+  destination to(slots[0], how.type, data, extents, strides, rank);
+  // A costly result that is stretched over the destination is computed first, at its own shape, by the same kernel.
+  if (how.bind == nullptr || (how.is_costly && product(node_extents, node_rank) < product(extents, rank)))
+    return to.take(node.as_source(node_extents, node_rank, to.shared));
+  binder inputs = to.bind_inputs();
+  std::byte* room = how.program_bytes <= usual_bytes ? local_room : scratch_array<std::byte>(how.program_bytes);
+  to.run(how.bind(node.node, inputs, room), how.slots + 1);
+}
+
+/// A node that is planned at run time. Few: it has a loop for a handful of elements.
+template <class T, bool Few>
+struct planned_node : erased_node {
+  few_function<T>* few;
+};
+
+/// The node, for a destination of shape S.
+template <class S, bool Contiguous, class Node>
+SHAPECAST_INLINE auto as_planned(const Node& node) {
+  if constexpr (!static_shape<S> && S::static_rank <= 2 && Contiguous && is_plain_tree<Node>) {
+    return planned_node<value_of<Node>, true>{{formula_of<Node>, &node}, compute_few<Node>};
   } else {
-    // A costly result that is stretched over the destination is computed first, at its own shape, by the same kernel.
-    using program = program_of<own_site<Node>, Node>;
-    operand slots[program::slots + 1];
-    destination to = open(slots[0]);
-    if constexpr (Node::traits.weight >= static_cast<int>(cost::division) &&
-                  !(static_shape<S> && S::static_size == shape_of<Node>::static_size)) {
-      if (node.size() < out.size()) return to.take(make_source(node, to.shared));
-    }
-    binder inputs = to.bind_inputs();
-    const program lowered = lower<own_site<Node>>(node, inputs);
-    if constexpr (vectorises<Node> && program::weight >= static_cast<int>(cost::transcendental) &&
-                  unhoistable_weight<program> < program::weight) {
-      if (to.shared.unhoisted == 0) return to.run(map_kernel<true>(lightened<program>{lowered}), program::slots + 1);
-    }
-    to.run(best_kernel<vectorises<Node>>(lowered, slots + 1, out.rank()), program::slots + 1);
+    return planned_node<value_of<Node>, false>{{formula_of<Node>, &node}, nullptr};
   }
+}
+
+/// Strides are in elements; null means row-major.
+template <class T, bool Few, class S, class NodeShape>
+SHAPECAST_INLINE void run_planned(T* out, const S& shape, const index_t* strides, const planned_node<T, Few>& node,
+                                  const NodeShape& node_shape) {
+  if constexpr (Few) {
+    if (run_if_few(out, shape, node.few, node.node)) return;
+  }
+  run_erased(node, extents_of(node_shape).data(), node_shape.rank(), out, extents_of(shape).data(), strides,
+             shape.rank());
+}
+
+template <class Out, class Planned, class NodeShape>
+SHAPECAST_NOINLINE void run_planned(const Out& out, const Planned& node, const NodeShape& node_shape) {
+  run_planned(out.data(), out.shape(), strides_or_null(out), node, node_shape);
 }
 
 /// `out` is a view, and `node` has its element type and broadcasts to its shape.
@@ -162,12 +182,9 @@ SHAPECAST_INLINE constexpr void evaluate(const Out& out, const Node& node) {
   } else if constexpr (way == route::unrolled) {
     run_unrolled(out, node);
   } else if constexpr (way == route::fixed) {
-    run_fixed<S>(out.data(), node, std::make_index_sequence<flat_tree<Node>::slots>{});
+    run_fixed<S>(out.data(), node, std::make_index_sequence<leaf_count<Node>>{});
   } else {
-    if constexpr (!static_shape<S> && S::static_rank <= 2 && Out::is_contiguous && is_plain_tree<Node>) {
-      if (run_if_few(out.data(), out.shape(), node)) return;
-    }
-    run_planned(out, node);
+    run_planned(out, as_planned<S, Out::is_contiguous>(node), node.shape());
   }
 }
 

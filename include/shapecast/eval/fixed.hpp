@@ -23,7 +23,6 @@ struct fixed_operand {
 template <class Node>
 struct flat_tree {
   static constexpr bool value = is_scalar_node<Node> && simd::packable<value_of<Node>>;
-  static constexpr int slots = 0;
   static constexpr bool hoists(index_t /*uses*/) { return false; }
   static constexpr void list(fixed_operand*& /*next*/, int /*rank*/) {}
 };
@@ -41,7 +40,6 @@ constexpr void list_fixed(fixed_operand*& next, int rank) {
 template <stored_expression Leaf>
 struct flat_tree<Leaf> {
   static constexpr bool value = Leaf::is_contiguous && static_shape<shape_of<Leaf>> && simd::packable<value_of<Leaf>>;
-  static constexpr int slots = 1;
   static constexpr bool hoists(index_t /*uses*/) { return false; }
   static constexpr void list(fixed_operand*& next, int rank) { list_fixed<value_of<Leaf>, shape_of<Leaf>>(next, rank); }
 };
@@ -50,7 +48,6 @@ template <class S, class Op, class... Children>
 struct flat_tree<map_node<S, Op, Children...>> {
   static constexpr bool value =
       static_shape<S> && (flat_tree<Children>::value && ...) && vectorises<map_node<S, Op, Children...>>;
-  static constexpr int slots = (0 + ... + flat_tree<Children>::slots);
   static constexpr bool hoists(index_t uses) {
     return (Op::weight >= cost::division && S::static_size < uses) || (flat_tree<Children>::hoists(uses) || ...);
   }
@@ -68,7 +65,7 @@ struct fixed_layout {
 
 template <class S, class Node>
 struct fixed_plan {
-  static constexpr int slots = flat_tree<Node>::slots;
+  static constexpr int slots = leaf_count<Node>;
   static constexpr fixed_layout<slots> layout = [] {
     fixed_layout<slots> made;
     fixed_operand* next = made.operands;
@@ -136,8 +133,8 @@ SHAPECAST_INLINE void run_fixed_loop(const Program& program, T* out, const std::
     if constexpr (Loop == 1) {
       constexpr index_t length = Plan::layout.nest.extent[0];
       T* row = out + i * out_step;
-      map_row<wide_abi<Program>>(program, cursor, row, length,
-                                 Plan::lead < 0 ? static_cast<const void*>(row) : cursor.data[larger(Plan::lead, 0)]);
+      map_span<wide_abi<Program>>(program, cursor, row, 0, length,
+                                  Plan::lead < 0 ? static_cast<const void*>(row) : cursor.data[larger(Plan::lead, 0)]);
     } else {
       run_fixed_loop<Plan, Loop - 1>(program, out + i * out_step, cursor.data, slots);
     }
@@ -264,7 +261,7 @@ enum class route { tiny, unrolled, fixed, planned };
 
 template <class S, class Node>
 using fixed_program = decltype(lower<site<S::static_size, true, true>>(
-    std::declval<const Node&>(), std::declval<fixed_binder<flat_tree<Node>::slots>&>()));
+    std::declval<const Node&>(), std::declval<fixed_binder<leaf_count<Node>>&>()));
 
 /// The widest register, up to 32 bytes, that a tiny result fills a whole number of times.
 template <class S, class Node, int LaneBytes = fixed_program<S, Node>::lane_bytes>

@@ -54,12 +54,6 @@ class join_source final : public source {
   int axis_;
 };
 
-template <class V>
-struct value_pair {
-  V first;
-  V second;
-};
-
 template <class T, class Abi>
 SHAPECAST_INLINE void store(value_pair<T>* to, const value_pair<simd::pack<T, Abi>>& packs) {
   simd::store_zipped(reinterpret_cast<T*>(to), packs.first, packs.second);

@@ -74,7 +74,7 @@ SHAPECAST_INLINE const index_t* strides_or_null([[maybe_unused]] const Leaf& lea
 }
 
 template <class Leaf>
-SHAPECAST_INLINE void bind_leaf(binder& to, const Leaf& leaf) {
+SHAPECAST_NOINLINE void bind_leaf(binder& to, const Leaf& leaf) {
   to.add_memory(element_type_of<value_of<Leaf>>, leaf.data(), extents_of(leaf.shape()).data(), strides_or_null(leaf),
                 leaf.rank());
 }
@@ -150,22 +150,17 @@ auto lower(const view_node<S, Child, Repeats>& node, binder& to) {
 template <class Site, class Node>
 using program_of = decltype(lower<Site>(std::declval<const Node&>(), std::declval<binder&>()));
 
+/// The inputs of a tree of element-wise operations in which everything fuses.
+template <class Node>
+inline constexpr int leaf_count = stored_expression<Node> ? 1 : 0;
+template <class S, class Op, class... Children>
+inline constexpr int leaf_count<map_node<S, Op, Children...>> = (0 + ... + leaf_count<Children>);
+
 /// A node that fuses into a kernel, if only as a copy.
 template <class Node>
 inline constexpr bool fuses = is_map_node<Node> || is_scalar_node<Node>;
 template <class S, class Child, bool Repeats>
 inline constexpr bool fuses<view_node<S, Child, Repeats>> = true;
-
-template <class Node>
-requires fuses<Node> source& make_source(const Node& node, context& shared) {
-  using program = program_of<own_site<Node>, Node>;
-  auto& made = *scratch_new<map_source>(element_type_of<value_of<Node>>, extents_of(node.shape()).data(), node.rank(),
-                                        program::slots);
-  binder to{shared, made.work.operands + 1, node.rank(), node.size()};
-  made.finish(map_kernel<vectorises<Node>>(*scratch_new<program>(lower<own_site<Node>>(node, to))));
-  made.recomputable = !Node::traits.observable && Node::traits.direct;
-  return made;
-}
 
 template <stored_expression Leaf>
 source& make_source(const Leaf& leaf, context& shared) {

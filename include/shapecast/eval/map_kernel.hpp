@@ -59,43 +59,38 @@ struct scalar_cursor {
   index_t index;
 };
 
-/// One row of at least a pack. The last pack may overlap, so it is computed first and stored last: the output may be
-/// one of the inputs. So is the first, if the body is to start at `head`. `lead` is the input to prefetch.
+/// The elements of a row from `first` to `end`, which are at least a register apart. `lead` is the input to prefetch.
+/// They go in order: reading the end of a row early throws the hardware's prefetcher off.
 template <class Wide, class Program, class Cursor, class T>
-SHAPECAST_INLINE void map_row(const Program& program, Cursor& cursor, T* out, index_t length,
-                              [[maybe_unused]] const void* lead, index_t head = 0) {
+SHAPECAST_INLINE void map_span(const Program& program, Cursor& cursor, T* out, index_t first, index_t end,
+                               [[maybe_unused]] const void* lead) {
   using narrow = typename Wide::single;
   using simd::store;
-  const index_t body = head + ((length - head) & -index_t{Wide::size});
-  const index_t last = length - narrow::size;
-  std::remove_cvref_t<decltype(program.template get<narrow, 0>(cursor))> held{};
-  auto held_first = held;
-  const bool has_ends = body != length || head != 0;
-  if (has_ends) {
-    cursor.index = last;
-    for (index_t next = body, unread = head;; unread = 0) {
-      const auto result = program.template get<narrow, 0>(cursor);
-      if (cursor.index == last) {
-        held = result;
-      } else if (cursor.index < head) {
-        held_first = result;
-      } else {
-        store(out + cursor.index, result);
-      }
-      if (unread == 0 && next >= last) break;
-      cursor.index = unread != 0 ? 0 : std::exchange(next, next + narrow::size);
-    }
-  }
+  // What is left after the body is nothing, or at least a register.
+  const index_t left = (end - first) & (Wide::size - 1);
+  const index_t body = end - (left != 0 && left < narrow::size ? left + Wide::size : left);
 #pragma GCC unroll 1
-  for (cursor.index = head; cursor.index < body; cursor.index += Wide::size) {
+  for (cursor.index = first; cursor.index < body; cursor.index += Wide::size) {
     if constexpr (Program::weight >= static_cast<int>(cost::transcendental)) {
       fetch_ahead<Wide>(out + cursor.index);
       if constexpr (Program::slots > 0) fetch_ahead<Wide>(static_cast<const T*>(lead) + cursor.index);
     }
     store(out + cursor.index, program.template get<Wide, 0>(cursor));
   }
-  if (has_ends) store(out + last, held);
-  if (head != 0) store(out, held_first);
+  if (left == 0) return;
+  // The last register overlaps the one before, and the output may be an input. So each is stored one step late.
+  const index_t last = end - narrow::size;
+  std::remove_cvref_t<decltype(program.template get<narrow, 0>(cursor))> held{};
+  index_t next = body;
+#pragma GCC unroll 1
+  do {
+    cursor.index = next < last ? next : last;
+    auto result = program.template get<narrow, 0>(cursor);
+    if (next != body) store(out + next - narrow::size, held);
+    held = result;
+    next += narrow::size;
+  } while (next < end);
+  store(out + last, held);
 }
 
 /// The first input that moves as the output does, or else the output.
@@ -117,13 +112,22 @@ void map_packs(const void* erased, const operand* operands, index_t rows, index_
   if constexpr (Program::weight >= static_cast<int>(cost::transcendental))
     lead = streaming_input(operands, Program::slots);
   row_cursor<Program::slots> cursor(operands + 1);
-  for (index_t row = 0;; cursor.next_row()) {
-    // In a long row, the body starts where the output is aligned, as the inputs then often are too.
-    using abi = wide_abi<Program>;
-    const std::uintptr_t gap = -reinterpret_cast<std::uintptr_t>(out.at<T>(row)) % (abi::lanes * sizeof(T));
-    const index_t head = length >= 16 * abi::size ? static_cast<index_t>(gap / sizeof(T)) : 0;
-    map_row<abi>(program, cursor, out.at<T>(row), length, lead.at<T>(row), head);
-    if (++row == rows) break;
+  using abi = wide_abi<Program>;
+  T* row = out.at<T>(0);
+  for (index_t first = 0;;) {
+    // A long row is cut where the output is aligned, as the inputs then often are too.
+    index_t end = length;
+    if (__builtin_expect(first == 0 && length >= 16 * abi::size, false)) {
+      const auto gap = -reinterpret_cast<std::uintptr_t>(row) / sizeof(T) % abi::lanes;
+      if (gap != 0) end = static_cast<index_t>(gap) + abi::lanes;
+    }
+    map_span<abi>(program, cursor, row, first, end, lead.data);
+    first = end != length ? end : 0;
+    if (first != 0) continue;
+    if (--rows == 0) return;
+    row = reinterpret_cast<T*>(reinterpret_cast<std::byte*>(row) + out.row_step);
+    lead.data += lead.row_step;
+    cursor.next_row();
   }
 }
 

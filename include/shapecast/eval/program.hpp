@@ -73,6 +73,16 @@ constexpr int greatest(std::initializer_list<int> values) {
   return result;
 }
 
+template <class V>
+struct value_pair {
+  V first;
+  V second;
+};
+
+/// Roughly how many registers computing a program ties up.
+template <class Program>
+inline constexpr int difficulty = Program::slots + Program::weight;
+
 template <class Op, class Indices, class... Parts>
 struct applied;
 
@@ -84,6 +94,7 @@ struct applied<Op, std::index_sequence<I...>, Parts...> : argument<I, Parts>... 
   static constexpr int weight = greatest({static_cast<int>(Op::weight), Parts::weight...});
   static constexpr bool is_product = role_of<Op> == role::multiply || role_of<Op> == role::square;
 
+  // No local pack is const: g++ would keep it in memory.
   template <class Abi, int At, class Cursor>
   SHAPECAST_INLINE auto get(const Cursor& cursor) const {
     // Fusing here gives every compiler, and every copy of the loop, the same rounding.
@@ -94,18 +105,47 @@ struct applied<Op, std::index_sequence<I...>, Parts...> : argument<I, Parts>... 
                          (Parts::is_product || ...) &&
                          (std::is_same_v<typename Parts::value_type, value_type> && ...)) {
       constexpr std::size_t product = nth<1, Parts...>::is_product ? 1 : 0;
-      const auto other = part<1 - product>(*this).template get<Abi, At + first_slot<1 - product>>(cursor);
-      return part<product>(*this).template multiply_add < Abi, At + first_slot<product>,
-             subtracts && product == 1 > (cursor, subtracts && product == 0 ? simd::neg(other) : other);
+      constexpr int other_at = At + first_slot<1 - product>;
+      constexpr bool minus_product = subtracts && product == 1;
+      constexpr bool minus_other = subtracts && product == 0;
+      const auto& other = part<1 - product>(*this);
+      if constexpr (difficulty<nth<1 - product, Parts...>> + 2 >= difficulty<nth<product, Parts...>>) {
+        auto c = other.template get<Abi, other_at>(cursor);
+        auto [a, b] = part<product>(*this).template factors<Abi, At + first_slot<product>>(cursor);
+        return simd::fma(minus_product ? simd::neg(a) : a, b, minus_other ? simd::neg(c) : c);
+      } else {
+        auto [a, b] = part<product>(*this).template factors<Abi, At + first_slot<product>>(cursor);
+        auto c = other.template get<Abi, other_at>(cursor);
+        return simd::fma(minus_product ? simd::neg(a) : a, b, minus_other ? simd::neg(c) : c);
+      }
+    } else if constexpr (sizeof...(I) == 2) {
+      // The harder operand goes first, or a long chain would load every input before it combined any.
+      using left = argument<0, nth<0, Parts...>>;
+      using right = argument<1, nth<1, Parts...>>;
+      if constexpr (difficulty<nth<0, Parts...>> >= difficulty<nth<1, Parts...>>) {
+        auto&& first = left::program.template get<Abi, At>(cursor);
+        return op.get().apply(first, right::program.template get<Abi, At + first_slot<1>>(cursor));
+      } else {
+        auto&& second = right::program.template get<Abi, At + first_slot<1>>(cursor);
+        return op.get().apply(left::program.template get<Abi, At>(cursor), second);
+      }
     } else {
       return op.get().apply(argument<I, Parts>::program.template get<Abi, At + first_slot<I>>(cursor)...);
     }
   }
 
-  template <class Abi, int At, bool Negated, class Cursor, class V>
-  SHAPECAST_INLINE V multiply_add(const Cursor& cursor, const V& addend) const {
-    const V factors[] = {V(argument<I, Parts>::program.template get<Abi, At + first_slot<I>>(cursor))...};
-    return simd::fma(Negated ? simd::neg(factors[0]) : factors[0], factors[sizeof...(I) - 1], addend);
+  /// Of a product or a square.
+  template <class Abi, int At, class Cursor>
+  SHAPECAST_INLINE auto factors(const Cursor& cursor) const {
+    constexpr std::size_t last = sizeof...(I) - 1;
+    constexpr std::size_t harder = difficulty<nth<0, Parts...>> >= difficulty<nth<last, Parts...>> ? 0 : last;
+    auto first = part<harder>(*this).template get<Abi, At + first_slot<harder>>(cursor);
+    using V = decltype(first);
+    if constexpr (last == 0) {
+      return value_pair<V>{first, first};
+    } else {
+      return value_pair<V>{first, part<1 - harder>(*this).template get<Abi, At + first_slot<1 - harder>>(cursor)};
+    }
   }
 
   template <std::size_t K>
@@ -142,6 +182,17 @@ struct hoistable {
   bool hoisted;
 };
 
+/// The base of a cursor that tells a program something more, and reads its inputs from another.
+template <class Cursor>
+struct forwarding {
+  template <class Abi, class T, int At>
+  SHAPECAST_INLINE auto read() const {
+    return rest.template read<Abi, T, At>();
+  }
+
+  const Cursor& rest;
+};
+
 /// The dearest operation outside a program's hoistable parts.
 template <class Program>
 inline constexpr int unhoistable_weight = 0;
@@ -155,20 +206,13 @@ struct lightened : Program {
   static constexpr int weight = unhoistable_weight<Program>;
 
   template <class Cursor>
-  struct cursor_type {
+  struct cursor_type : forwarding<Cursor> {
     using all_hoisted = void;
-
-    template <class Abi, class T, int At>
-    SHAPECAST_INLINE auto read() const {
-      return rest.template read<Abi, T, At>();
-    }
-
-    const Cursor& rest;
   };
 
   template <class Abi, int At, class Cursor>
   SHAPECAST_INLINE auto get(const Cursor& cursor) const {
-    return Program::template get<Abi, At>(cursor_type<Cursor>{cursor});
+    return Program::template get<Abi, At>(cursor_type<Cursor>{{cursor}});
   }
 };
 

@@ -91,18 +91,11 @@ SHAPECAST_PLANNING inline bool same_memory(const operand* a, const operand* b, i
 }
 
 /// Computes the first Part, and gives its value to all of them.
-template <class Program, class Part>
+template <class Program, class Part = repeated_part<Program>>
 struct sharing : Program {
   template <class Cursor, class V>
-  struct cursor_type {
+  struct cursor_type : forwarding<Cursor> {
     using shared_part = Part;
-
-    template <class Abi, class T, int At>
-    SHAPECAST_INLINE auto read() const {
-      return rest.template read<Abi, T, At>();
-    }
-
-    const Cursor& rest;
     const V& shared;
   };
 
@@ -113,27 +106,22 @@ struct sharing : Program {
     for_each_part<Part>(static_cast<const Program&>(*this), [&](const Part& part, auto slot) SHAPECAST_LAMBDA_INLINE {
       if (!std::exchange(found, true)) value = part.template get<Abi, slot>(rest);
     });
-    return Program::template get<Abi, At>(cursor_type<Cursor, decltype(value)>{rest, value});
+    return Program::template get<Abi, At>(cursor_type<Cursor, decltype(value)>{{rest}, value});
   }
 };
 
-/// The kernel for a program whose inputs are bound. It may keep a program of its own in scratch.
-template <bool Vector, class Program>
-SHAPECAST_INLINE kernel best_kernel(const Program& program, [[maybe_unused]] const operand* inputs,
-                                    [[maybe_unused]] int rank) {
-  using part_type = std::conditional_t<Vector, repeated_part<Program>, void>;
-  if constexpr (!std::is_void_v<part_type>) {
-    const part_type* first = nullptr;
-    const operand* first_inputs = nullptr;
-    bool same = true;
-    for_each_part<part_type>(program, [&](const part_type& part, int slot) {
-      if (first == nullptr) first_inputs = inputs + slot;
-      if (first == nullptr) first = &part;
-      same = same && same_constants(*first, part) && same_memory(first_inputs, inputs + slot, part_type::slots, rank);
-    });
-    if (same) return map_kernel<true>(*scratch_new<sharing<Program, part_type>>(sharing<Program, part_type>{program}));
-  }
-  return map_kernel<Vector>(program);
+/// Whether the copies of the repeated part have the same value, now that the program's inputs are bound.
+template <class Program, class Part = repeated_part<Program>>
+bool repeats_agree(const Program& program, const operand* inputs, int rank) {
+  const Part* first = nullptr;
+  const operand* first_inputs = nullptr;
+  bool same = true;
+  for_each_part<Part>(program, [&](const Part& part, int slot) {
+    if (first == nullptr) first_inputs = inputs + slot;
+    if (first == nullptr) first = &part;
+    same = same && same_constants(*first, part) && same_memory(first_inputs, inputs + slot, Part::slots, rank);
+  });
+  return same;
 }
 
 }  // namespace SHAPECAST_ISA

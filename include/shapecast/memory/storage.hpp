@@ -54,10 +54,10 @@ class heap_storage {
     shape_ = shape;
     const auto count = static_cast<std::size_t>(shape.size());
     if (count == 0) return;
-    std::unique_ptr<T, deallocator> block(traits::allocate(allocator_, count), {allocator_, count});
-    how == fill::zeros ? std::uninitialized_value_construct_n(block.get(), count)
-                       : std::uninitialized_default_construct_n(block.get(), count);
-    data_ = block.release();
+    raw_block block{allocator_, traits::allocate(allocator_, count), count};
+    how == fill::zeros ? std::uninitialized_value_construct_n(block.data, count)
+                       : std::uninitialized_default_construct_n(block.data, count);
+    data_ = std::exchange(block.data, nullptr);
   }
 
   heap_storage(const heap_storage& other)
@@ -97,7 +97,7 @@ class heap_storage {
   ~heap_storage() {
     if (data_ == nullptr) return;
     std::destroy_n(data_, shape_.size());
-    deallocator{allocator_, static_cast<std::size_t>(shape_.size())}(data_);
+    traits::deallocate(allocator_, data_, static_cast<std::size_t>(shape_.size()));
   }
 
   const S& shape() const { return shape_; }
@@ -110,6 +110,7 @@ class heap_storage {
     return data_;
   }
 
+  SHAPECAST_INLINE bool holds(const S& shape) const { return data_ != nullptr && shape == shape_; }
   SHAPECAST_INLINE bool can_hold(const S& shape) const {
     return data_ != nullptr && (shape == shape_ || shape.size() == shape_.size());
   }
@@ -117,9 +118,13 @@ class heap_storage {
   void relabel(const S& shape) { shape_ = shape; }
 
  private:
-  struct deallocator {
-    void operator()(T* block) const { traits::deallocate(allocator, block, count); }
+  /// Freed if an element's constructor throws. A unique_ptr is slow to compile.
+  struct raw_block {
+    ~raw_block() {
+      if (data != nullptr) traits::deallocate(allocator, data, count);
+    }
     Allocator& allocator;
+    T* data;
     std::size_t count;
   };
 

@@ -189,6 +189,17 @@ SHAPECAST_INLINE constexpr bool covers(const index_array<A>& a, const index_arra
   return true;
 }
 
+/// Out of line: it would be optimised again in each of the layers that build a node.
+template <class Result, class A, class B>
+SHAPECAST_NOINLINE constexpr Result broadcast_values(const A& a, const B& b) {
+  if constexpr (std::is_same_v<Result, A> && rigid_axes<B> == 0) {
+    if (covers(a.extents(), b.extents())) return a;
+  }
+  index_t every[max_rank];
+  const int rank = broadcast_extents(erase<A>(a.extents()), erase<B>(b.extents()), every);
+  return Result(unchecked{}, every, rank);
+}
+
 struct broadcast_pair {
   template <class A, class B>
   SHAPECAST_INLINE constexpr auto operator()([[maybe_unused]] const A& a, [[maybe_unused]] const B& b) const {
@@ -200,12 +211,7 @@ struct broadcast_pair {
     } else if constexpr (A::static_rank == 0) {
       return b;
     } else {
-      if constexpr (std::is_same_v<result, A> && rigid_axes<B> == 0) {
-        if (covers(a.extents(), b.extents())) return a;
-      }
-      index_t every[max_rank];
-      const int rank = broadcast_extents(erase<A>(a.extents()), erase<B>(b.extents()), every);
-      return result(unchecked{}, every, rank);
+      return broadcast_values<result>(a, b);
     }
   }
 };

@@ -179,7 +179,14 @@ class any_shape {
   }
 
   constexpr int rank() const { return extents_.size(); }
-  constexpr index_t size() const { return detail::product(extents_.data(), rank()); }
+  constexpr index_t size() const {
+    index_t result = 1;
+    for (int axis = 0; axis < rank(); ++axis) {
+      result *= extents_[axis];
+      if (!std::is_constant_evaluated()) asm("" : "+r"(result));  // vectorised, this loop is long and slow
+    }
+    return result;
+  }
   constexpr const detail::index_array<>& extents() const { return extents_; }
   constexpr index_t operator[](index_t which) const { return extents_[detail::checked_axis(which, rank())]; }
   static constexpr const char* const* labels() { return nullptr; }

@@ -38,7 +38,6 @@ SHAPECAST_INLINE void store(T* p, const indexed<T, A, K...>& a) {
 }
 
 SHAPECAST_INLINE void prefetch(const void* p) { __builtin_prefetch(p); }
-SHAPECAST_INLINE void prefetch_for_write(void* p) { __builtin_prefetch(p, 1); }
 
 /// The same elements, divided differently among registers.
 template <class To, class T, class A>

@@ -147,6 +147,12 @@ class tensor : public detail::expression_base<tensor<T, S, Allocator>, S> {
     if constexpr (is_inline) {
       shape_for(e);
       detail::evaluate(view(), detail::capture_as<T>(e));
+    } else if constexpr (!static_shape<S>) {
+      if constexpr (expression<E>) {
+        take(e.shape(), detail::as_planned<S, true>(detail::capture_as<T>(e)));
+      } else {
+        take(shape(), detail::as_planned<S, true>(detail::capture_as<T>(e)));
+      }
     } else {
       const S shape = shape_for(e);
       // One call to the evaluator serves both cases, as its loops may be inlined.
@@ -185,6 +191,30 @@ class tensor : public detail::expression_base<tensor<T, S, Allocator>, S> {
   }
   SHAPECAST_INLINE constexpr const T& read(const index_t* index, int count) const {
     return data()[detail::offset_in(*this, index, count)];
+  }
+
+  /// Assignment, compiled once for each type of shape rather than for each expression.
+  template <class From, class Planned>
+  SHAPECAST_NOINLINE void take(const From& from, const Planned& node) {
+    if constexpr (!std::is_same_v<From, S>) {
+      take(detail::shape_cast<S>(from, "cannot assign", "to"), node);
+    } else if (storage_.holds(from)) {
+      detail::run_planned(data(), from, nullptr, node, from);
+    } else {
+      take_new_shape(from, node);
+    }
+  }
+
+  template <class Planned>
+  SHAPECAST_NOINLINE void take_new_shape(const S& shape, const Planned& node) {
+    if (storage_.can_hold(shape)) {
+      detail::run_planned(tensor_view<T, S>(detail::unchecked{}, data(), shape), node, shape);
+      storage_.relabel(shape);
+    } else {
+      storage fresh(shape, detail::fill::none, storage_.allocator());
+      detail::run_planned(tensor_view<T, S>(detail::unchecked{}, fresh.data(), shape), node, shape);
+      storage_ = std::move(fresh);
+    }
   }
 
   template <class E>
