@@ -51,6 +51,13 @@ class destination {
     copy_array(from.type, extent_, rank_, out_.data, out_.stride, result, strides);
   }
 
+  /// Copies the overlapping inputs that are small. Returns whether results can then go straight to the destination.
+  SHAPECAST_PLANNING bool set_overlaps_aside(operand* inputs, int count) const {
+    bool direct = !repeats_;
+    for (int i = 0; i < count && direct; ++i) direct = !inputs[i].overlaps || is_in_step(inputs[i]) || set_aside(inputs[i]);
+    return direct;
+  }
+
   context shared;
 
  private:
@@ -80,11 +87,7 @@ class destination {
   }
 
   SHAPECAST_PLANNING void run_staged(const kernel& k, int count) {
-    bool direct = !repeats_;
-    for (int i = 1; i < count && direct; ++i) {
-      operand& op = (&out_)[i];
-      direct = !op.overlaps || is_in_step(op) || set_aside(op);
-    }
+    const bool direct = set_overlaps_aside(&out_ + 1, count - 1);
     stage work(extent_, rank_, &out_, count);
     work.schedule();
     box all;
@@ -110,10 +113,40 @@ class destination {
   bool repeats_ = false;  // two indices may reach one element
 };
 
-/// Strides are in elements; null means row-major. The node's extents broadcast to the destination's.
-SHAPECAST_PLANNING inline void run_erased(const erased_node& node, const index_t* node_extents, int node_rank,
-                                          void* data, const index_t* extents, const index_t* strides, int rank) {
-  const formula& how = node.how;
+/// A node, and the memory that it broadcasts into.
+struct assignment {
+  /// A costly result that is stretched over the destination is computed first, at its own shape, by the same kernel.
+  bool fuses() const {
+    return node.how.bind != nullptr && (!node.how.is_costly || product(node_extents, node_rank) >= product(extents, rank));
+  }
+
+  const erased_node& node;
+  const index_t* node_extents;
+  int node_rank;
+  void* data;
+  const index_t* extents;
+  const index_t* strides;  // in elements; null means row-major
+  int rank;
+};
+
+/// Something that may take over the assignments that this thread plans.
+class delegate {
+ public:
+  static delegate*& current() {
+    static constinit thread_local delegate* chosen = nullptr;
+    return chosen;
+  }
+
+  /// Returns false to decline.
+  virtual bool run(const assignment& a) = 0;
+
+ protected:
+  ~delegate() = default;
+};
+
+SHAPECAST_PLANNING inline void run_erased(const assignment& a) {
+  if (delegate::current() != nullptr && delegate::current()->run(a)) return;
+  const formula& how = a.node.how;
   const scratch_scope scope;
   // The usual expression takes no scratch.
   constexpr int usual_slots = 12;
@@ -121,13 +154,11 @@ SHAPECAST_PLANNING inline void run_erased(const erased_node& node, const index_t
   operand local_slots[usual_slots];
   alignas(cache_line) std::byte local_room[usual_bytes];
   operand* slots = how.slots < usual_slots ? local_slots : scratch_array<operand>(how.slots + 1);
-  destination to(slots[0], how.type, data, extents, strides, rank);
-  // A costly result that is stretched over the destination is computed first, at its own shape, by the same kernel.
-  if (how.bind == nullptr || (how.is_costly && product(node_extents, node_rank) < product(extents, rank)))
-    return to.take(node.as_source(node_extents, node_rank, to.shared));
+  destination to(slots[0], how.type, a.data, a.extents, a.strides, a.rank);
+  if (!a.fuses()) return to.take(a.node.as_source(a.node_extents, a.node_rank, to.shared));
   binder inputs = to.bind_inputs();
   std::byte* room = how.program_bytes <= usual_bytes ? local_room : scratch_array<std::byte>(how.program_bytes);
-  to.run(how.bind(node.node, inputs, room), how.slots + 1);
+  to.run(how.bind(a.node.node, inputs, room), how.slots + 1);
 }
 
 /// A node that is planned at run time. Few: it has a loop for a handful of elements.
@@ -153,8 +184,7 @@ SHAPECAST_INLINE void run_planned(T* out, const S& shape, const index_t* strides
   if constexpr (Few) {
     if (run_if_few(out, shape, node.few, node.node)) return;
   }
-  run_erased(node, extents_of(node_shape).data(), node_shape.rank(), out, extents_of(shape).data(), strides,
-             shape.rank());
+  run_erased({node, extents_of(node_shape).data(), node_shape.rank(), out, extents_of(shape).data(), strides, shape.rank()});
 }
 
 template <class Out, class Planned, class NodeShape>

@@ -17,6 +17,7 @@ class generator_source final : public source {
   }
 
   void produce(const box& region, std::byte* out, const index_t* strides) override {
+    if (was_split(region, out, strides)) return;
     const Formula formula = formula_;
     const stream to{out, strides[0], 0};
     const index_t first = region.start[0];

@@ -26,6 +26,7 @@ class join_source final : public source {
   }
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
+    if (axis_ != 0 && was_split(region, out, strides, grain, tile_elements)) return;
     // Where the operands alternate in memory, tiles keep the result in cache from one to the next.
     tile_walk walk(region, grain, axis_ == 0 ? PTRDIFF_MAX : tile_elements);
     do {
@@ -189,6 +190,11 @@ class pair_source final : public source {
   }
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
+    if (crew != nullptr) {
+      index_t tile[max_rank];
+      for (int axis = 0; axis < rank; ++axis) tile[axis] = axis == rank - 1 ? 2 : pairs_.work.grain[axis];
+      if (was_split(region, out, strides, pairs_.work.is_tiled ? tile : nullptr, 2 * tile_elements)) return;
+    }
     box halved;
     halved.copy(region);
     halved.count[rank - 1] = 1;

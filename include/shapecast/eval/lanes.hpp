@@ -82,7 +82,14 @@ class lane_source final : public source {
   }
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
-    for_each_lane_tile(*child_, region, axis_, tile_elements / extent[axis_], [&](const box& tile, const box& all) {
+    box all;
+    all.copy(region);
+    index_t extents[max_rank];
+    plan_lane_tile(*child_, all, axis_, tile_elements / extent[axis_], extents);
+    if (was_split(region, out, strides, extents)) return;
+    tile_walk walk(all, extents, 1);
+    do {
+      const box& tile = walk.tile;
       strided sides[2];
       index_t lanes[max_rank];
       sides[0].data = out + all.offset_of(tile, strides);
@@ -100,7 +107,7 @@ class lane_source final : public source {
                {now[1].at<std::byte>(row), child_->stride[axis_], now[1].step}, nest.extent[0], extent[axis_]);
         }
       });
-    });
+    } while (walk.next());
   }
 
   SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override {

@@ -92,6 +92,7 @@ class let_source final : public source {
   }
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
+    if (was_split(region, out, strides, grain, budget_)) return;
     tile_walk walk(region, grain, budget_);
     do {
       box window;

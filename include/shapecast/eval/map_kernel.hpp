@@ -168,9 +168,9 @@ void map_scalars(const void* erased, const operand* operands, index_t rows, inde
 template <bool Vector, class Program>
 SHAPECAST_INLINE kernel map_kernel(const Program& program) {
   if constexpr (Vector) {
-    return {map_packs<Program>, &program, wide_abi<Program>::lanes};
+    return {map_packs<Program>, &program, wide_abi<Program>::lanes, Program::weight};
   } else {
-    return {map_scalars<Program>, &program, 1};
+    return {map_scalars<Program>, &program, 1, Program::weight};
   }
 }
 

@@ -54,6 +54,7 @@ struct kernel {
   kernel_function* run;
   const void* program;
   int lanes;  // If above 1, every row is a run or a splat, and at least this long.
+  int weight;
 };
 
 }  // namespace SHAPECAST_ISA

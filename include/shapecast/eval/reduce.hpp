@@ -9,6 +9,9 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
+/// A long reduction goes in chunks of about this many elements, which threads can share.
+inline constexpr index_t chunk_elements = 256 << 10;
+
 class reduce_source final : public source {
  public:
   using finish_function = void(const void* reducer, stream out, stream totals, index_t rows, index_t length,
@@ -37,6 +40,7 @@ class reduce_source final : public source {
     finish_ = finish_rows;
     identity_ = static_cast<const std::byte*>(identity);
     work.lanes = how.across.lanes;
+    work.weight = how.across.weight;
     work.schedule();
     if (how.table != nullptr) find_table();
     for (int axis = 0; axis < work.rank; ++axis) {
@@ -46,6 +50,7 @@ class reduce_source final : public source {
   }
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
+    if (was_split(region, out, strides, grain, tile_elements / 4)) return;
     const element_type& total = *work.operands[0].type;
     tile_walk walk(region, grain, tile_elements / 4);
     do {
@@ -55,7 +60,7 @@ class reduce_source final : public source {
       sides[1].data = totals_.reserve(total, tile.size());
       for (int axis = 0; axis < rank; ++axis) sides[0].stride[axis] = strides[axis];
       fill_row_major(tile.count, rank, total.size, sides[1].stride);
-      total.copy({sides[1].data, total.size, 0}, {const_cast<std::byte*>(identity_), 0, 0}, 1, tile.size());
+      clear(sides[1].data, tile.size());
       if (span_ > 0) accumulate(tile, sides[1]);
       loop_nest nest;
       plan_strided(tile.count, rank, sides, nest);
@@ -85,7 +90,60 @@ class reduce_source final : public source {
       if (own != no_axis) read.set(axis, tile.start[own], tile.count[own]);
       strides[axis] = own == no_axis ? 0 : totals.stride[own];
     }
-    work.for_each_tile(read, totals.data, strides, [&](const index_t* extents) {
+    const index_t budget = larger(chunk_elements, 256 * tile.size());
+    read.size() < 2 * budget ? add(read, totals.data, strides) : add_chunks(read, budget, tile.size(), totals.data, strides);
+  }
+
+  void clear(std::byte* totals, index_t count) const {
+    work.operands[0].type->copy({totals, work.operands[0].size, 0}, {const_cast<std::byte*>(identity_), 0, 0}, 1, count);
+  }
+
+  /// The axis to cut: the outermost in memory, among those that are long enough.
+  int chunk_axis(const box& read) const {
+    const operand* guide = nullptr;
+    for (int k = work.count; k-- > 2;) {
+      bool spans = work.operands[k].from == nullptr;
+      for (int axis = 0; spans && axis < work.rank; ++axis) spans = space_[axis] == 1 || work.operands[k].stride[axis] != 0;
+      if (spans) guide = &work.operands[k];
+    }
+    int best = 0;
+    for (int axis = 1; axis < work.rank; ++axis) {
+      const index_t gain = smaller(read.count[axis], 16) - smaller(read.count[best], 16);
+      if (gain > 0 || (gain == 0 && guide != nullptr && magnitude(guide->stride[axis]) > magnitude(guide->stride[best])))
+        best = axis;
+    }
+    return best;
+  }
+
+  /// Chunks that share totals each start from the identity, and are merged in order. Threads then change no bits.
+  SHAPECAST_PLANNING void add_chunks(const box& read, index_t budget, index_t outputs, std::byte* totals,
+                                     const index_t* strides) {
+    const int axis = chunk_axis(read);
+    const bool merges = contains(how.axes, axis);
+    const index_t least = divide_up(merges ? budget : chunk_elements, read.size() / read.count[axis]);
+    const index_t step = larger(work.grain[axis], least > 64 ? 64 : 1);
+    const index_t length = divide_up(least, step) * step;
+    const index_t chunks = divide_up(read.count[axis], length);
+    const index_t wave = !merges ? chunks : crew != nullptr ? smaller(chunks, 128) : 1;
+    const index_t size = work.operands[0].size;
+    const index_t pitch = divide_up(outputs, 16) * 16;  // threads keep to their own cache lines
+    std::byte* partials = merges ? partials_.reserve(*work.operands[0].type, wave * pitch) : nullptr;
+    for (index_t done = 0; done < chunks; done += wave) {
+      const index_t count = smaller(wave, chunks - done);
+      share_out(crew, this, count, read.size() / chunks * count, [&](reduce_source* twin, index_t i, index_t last) {
+        for (box chunk = read; i < last; ++i) {
+          const index_t first = (done + i) * length;
+          chunk.set(axis, read.start[axis] + first, smaller(length, read.count[axis] - first));
+          if (merges) twin->clear(partials + i * pitch * size, outputs);
+          twin->add(chunk, merges ? partials + i * pitch * size : totals + first * strides[axis], strides);
+        }
+      });
+      if (merges) how.merge_totals({totals, size, 0}, {partials, size, pitch * size}, count, outputs);
+    }
+  }
+
+  SHAPECAST_PLANNING void add(const box& read, std::byte* totals, const index_t* strides) {
+    work.for_each_tile(read, totals, strides, [&](const index_t* extents) {
       const bool is_table =
           how.depth_axis != no_axis && extents[how.row_axis] > 1 && 2 * extents[how.column_axis] >= how.table_width;
       (is_table ? sweep_tables : sweep_reduction)(how, extents, work.rank, work.operands, work.count);
@@ -121,6 +179,7 @@ class reduce_source final : public source {
   finish_function* finish_ = nullptr;
   const std::byte* identity_ = nullptr;
   tile_buffer totals_;
+  tile_buffer partials_;
 };
 
 template <class Reducer, class T, class A, class Total>
@@ -176,6 +235,7 @@ source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, co
   to.add_memory(element_type_of<A>, how.identity, nullptr, nullptr, 0);
   how.across = map_kernel<vector>(*scratch_new<program>(program{{}, {lower<where>(node.child, to)}, {}}));
   how.merge = merge_rows<Reducer, Total, A, vector>;
+  how.merge_totals = merge_rows<Reducer, Total, Total, vector && std::is_same_v<A, Total>>;
   how.run_limit = run_limit<A, Total>;
   if constexpr (vector) {
     how.along = reduce_packs<Reducer, Total, program>;

@@ -12,6 +12,7 @@ struct reduction {
   kernel across;           // adds rows to a row of accumulators
   kernel_function* along;  // reduces each row
   void (*merge)(stream totals, stream partials, index_t rows, index_t length);
+  void (*merge_totals)(stream totals, stream others, index_t rows, index_t length);
   const std::byte* identity;
   index_t run_limit;
   axis_set axes;

@@ -146,21 +146,13 @@ class selection {
   tile_buffer worsts_;
 };
 
-/// Visits the tiles of lanes in a region, whose extent on `axis` is ignored. Each tile covers that axis.
-template <class Visit>
-void for_each_lane_tile(const source& from, const box& region, int axis, index_t budget, Visit visit) {
-  box lanes;
-  lanes.copy(region);
-  lanes.set(axis, 0, 1);
+/// The extents of the tiles of lanes in a region. Each tile covers `axis`, whatever the region's extent there.
+SHAPECAST_PLANNING inline void plan_lane_tile(const source& from, box& region, int axis, index_t budget, index_t* tile) {
   index_t grain[max_rank];
   for (int own = 0; own < from.rank; ++own) grain[own] = larger(from.grain[own], own == from.rank - 1 ? 64 : 1);
-  tile_walk walk(lanes, grain, larger(budget, 1));
-  do {
-    box tile;
-    tile.copy(walk.tile);
-    tile.count[axis] = from.extent[axis];
-    visit(tile, lanes);
-  } while (walk.next());
+  region.set(axis, 0, 1);
+  plan_tile(region, grain, larger(budget, 1), tile);
+  region.count[axis] = tile[axis] = from.extent[axis];
 }
 
 /// How many lanes make a tile, if a chunk of each is in cache at once.
@@ -189,10 +181,18 @@ class search_source final : public source {
       if (own != axis_) lanes.set(own, region.start[own_axis(own)], region.count[own_axis(own)]);
       steps[own] = own == axis_ ? 0 : strides[own_axis(own)];
     }
-    for_each_lane_tile(*child_, lanes, axis_, lanes_per_tile(*child_, axis_, 1), [&](const box& tile, const box& all) {
-      best_.run(*child_, tile, axis_);
-      best_.write(true, tile, axis_, out + all.offset_of(tile, steps), steps);
-    });
+    index_t tile[max_rank];
+    index_t own_tile[max_rank];
+    plan_lane_tile(*child_, lanes, axis_, lanes_per_tile(*child_, axis_, 1), tile);
+    for (int own = 0; own < lanes.rank; ++own) {
+      if (own != axis_ || rank == lanes.rank) own_tile[own_axis(own)] = tile[own];
+    }
+    if (was_split(region, out, strides, own_tile)) return;
+    tile_walk walk(lanes, tile, 1);
+    do {
+      best_.run(*child_, walk.tile, axis_);
+      best_.write(true, walk.tile, axis_, out + lanes.offset_of(walk.tile, steps), steps);
+    } while (walk.next());
   }
 
   SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override {
@@ -227,23 +227,51 @@ constexpr std::int64_t element_at(const search_node<S, Order, Span, Child>& node
   return found;
 }
 
-/// Fills row-major `values` and `positions`, whose extent on `axis` is k.
-template <class Order, class T>
-void select_best(source& from, int axis, index_t k, T* values, std::int64_t* positions) {
+/// How many tiles of lanes `select_best` has. The source is not empty.
+inline index_t selection_tiles(const source& from, int axis, index_t k) {
   box all;
   all.cover(from.extent, from.rank);
-  all.count[axis] = k;
-  if (all.size() == 0) return;
-  index_t steps[2][max_rank];
-  fill_row_major(all.count, all.rank, sizeof(T), steps[0]);
-  fill_row_major(all.count, all.rank, sizeof(std::int64_t), steps[1]);
-  selection<T, Order> best(k);
-  for_each_lane_tile(from, all, axis, lanes_per_tile(from, axis, k), [&](const box& tile, const box& /*lanes*/) {
-    best.run(from, tile, axis);
-    best.write(false, tile, axis, reinterpret_cast<std::byte*>(values) + all.offset_of(tile, steps[0]), steps[0]);
-    best.write(true, tile, axis, reinterpret_cast<std::byte*>(positions) + all.offset_of(tile, steps[1]), steps[1]);
-  });
+  index_t tile[max_rank];
+  plan_lane_tile(from, all, axis, lanes_per_tile(from, axis, k), tile);
+  return tile_walk(all, tile, 1).count();
 }
+
+/// Fills some tiles of row-major `values` and `positions`, whose extent on `axis` is k.
+template <class Order, class T>
+struct select_best {
+  void operator()(source* from, index_t first, index_t last) const {
+    box all;
+    all.cover(from->extent, from->rank);
+    all.count[axis] = k;
+    index_t steps[2][max_rank];
+    fill_row_major(all.count, all.rank, sizeof(T), steps[0]);
+    fill_row_major(all.count, all.rank, sizeof(std::int64_t), steps[1]);
+    index_t extents[max_rank];
+    plan_lane_tile(*from, all, axis, lanes_per_tile(*from, axis, k), extents);
+    selection<T, Order> best(k);
+    tile_walk walk(all, extents, 1);
+    for (walk.jump(first); first < last; ++first, walk.next()) {
+      const box& tile = walk.tile;
+      best.run(*from, tile, axis);
+      best.write(false, tile, axis, reinterpret_cast<std::byte*>(values) + all.offset_of(tile, steps[0]), steps[0]);
+      best.write(true, tile, axis, reinterpret_cast<std::byte*>(positions) + all.offset_of(tile, steps[1]), steps[1]);
+    }
+  }
+
+  int axis;
+  index_t k;
+  T* values;
+  std::int64_t* positions;
+};
+
+struct on_one_thread {
+  template <class Node, class Select>
+  void operator()(const Node& node, int axis, index_t k, const Select& select) const {
+    context shared;
+    source& root = make_source(node, shared);
+    if (root.size() > 0 && k > 0) select(&root, 0, selection_tiles(root, axis, k));
+  }
+};
 
 }  // namespace SHAPECAST_ISA
 }  // namespace shapecast::detail

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "shapecast/eval/operand.hpp"
-#include "shapecast/plan/tiles.hpp"
+#include "shapecast/eval/team.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -119,14 +119,22 @@ class source {
   box held;
   std::byte* data = nullptr;
   index_t stride[max_rank];
+  index_t produced = 0;  // how many elements it has loaded
+  team* crew = nullptr;  // if it may use threads
 
  protected:
   ~source() = default;
 
+  /// Whether threads have produced the region. See team::split.
+  bool was_split(const box& region, std::byte* out, const index_t* strides, const index_t* tile_grain = nullptr,
+                 index_t budget = 1) {
+    return crew != nullptr && crew->split(*this, region, tile_grain, budget, out, strides);
+  }
+
   /// Counts a request. Whatever their order, the answer keeps any element from being computed more than a few times.
   bool is_repeating(const box& wanted) {
-    produced_ += wanted.size();
-    return produced_ / 2 > size() && !too_big_to_keep();
+    produced += wanted.size();
+    return produced / 2 > size() && !too_big_to_keep();
   }
 
   SHAPECAST_PLANNING void load(const box& region, tile_buffer& buffer) {
@@ -138,7 +146,6 @@ class source {
 
  private:
   tile_buffer buffer_;
-  index_t produced_ = 0;
 };
 
 /// Elements that already lie in memory.

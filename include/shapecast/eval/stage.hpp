@@ -10,6 +10,9 @@ inline namespace SHAPECAST_ISA {
 
 struct reduction;
 
+/// How many multiply-adds of the matrix kernel take as long as one cheap operation on an element.
+inline constexpr index_t product_discount = 8;
+
 class stage {
  public:
   /// operands[0] is the output.
@@ -108,6 +111,7 @@ class stage {
   operand* operands;
   int count;
   int lanes = 1;
+  int weight = 0;
   bool is_product = false;  // it runs the matrix kernel, and sums over the axes that its source lacks
   bool is_tiled = false;    // some source is fetched a part at a time
   index_t grain[max_rank];
@@ -162,11 +166,13 @@ class map_source final : public source {
   SHAPECAST_PLANNING void finish(const kernel& k) {
     kernel_ = k;
     work.lanes = k.lanes;
+    work.weight = k.weight;
     work.schedule();
     for (int axis = 0; axis < rank; ++axis) grain[axis] = larger(work.grain[axis], axis == rank - 1 ? 64 : 1);
   }
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
+    if (was_split(region, out, strides, work.is_tiled ? work.grain : nullptr, tile_elements)) return;
     work.map(kernel_, region, out, strides);
   }
   SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override { work.follow(shared, labels); }

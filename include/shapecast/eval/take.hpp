@@ -32,17 +32,29 @@ void gather(stream out, stream base, stream index, index_t step, index_t rows, i
   }
 }
 
+/// The same, unless the context has them from an earlier tree of the same node.
+inline const std::int64_t* indices_for(context& shared, source& indices, index_t extent, int axis) {
+  if (const index_list* known = shared.known_indices; known != nullptr) {
+    shared.known_indices = known->next;
+    return known->indices;
+  }
+  auto* read = scratch_new<index_list>(index_list{read_indices(indices, extent, axis), nullptr});
+  (shared.first_indices == nullptr ? shared.first_indices : shared.last_indices->next) = read;
+  shared.last_indices = read;
+  return read->indices;
+}
+
 class take_source final : public source {
  public:
   using gather_function = void(stream, stream, stream, index_t, index_t, index_t);
 
   SHAPECAST_PLANNING take_source(source& child, source& indices, int axis, bool along, const index_t* extents,
-                                 int given_rank, gather_function* typed_gather)
+                                 int given_rank, gather_function* typed_gather, context& shared)
       : source("take", child.type, extents, given_rank),
         sources_{&child, &indices},
         axis_(axis),
         gather_(typed_gather),
-        index_(read_indices(indices, child.extent[axis], axis)) {
+        index_(indices_for(shared, indices, child.extent[axis], axis)) {
     parts = sources_;
     part_count = 1;
     keeps_first_part = true;
@@ -60,6 +72,7 @@ class take_source final : public source {
   }
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
+    if (was_split(region, out, strides)) return;
     source& child = *sources_[0];
     box read;
     read.cover(child.extent, child.rank);
@@ -99,7 +112,7 @@ source& make_source(const take_node<S, Child, Indices, Along>& node, context& sh
   source& indices = make_source(node.indices, shared);
   shared.overlaps = overlaps;
   return *scratch_new<take_source>(make_source(node.child, shared), indices, node.axis, Along,
-                                   extents_of(node.shape()).data(), node.rank(), gather<value_of<Child>>);
+                                   extents_of(node.shape()).data(), node.rank(), gather<value_of<Child>>, shared);
 }
 
 template <class S, class Child, class Indices, bool Along>

@@ -23,6 +23,7 @@ class window_source final : public source {
   }
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
+    if (was_split(region, out, strides)) return;
     index_run runs[max_rank];
     runs[0] = {};  // or, for rank 0, g++ warns that it is unset
     split(region, 0, runs, out, strides);

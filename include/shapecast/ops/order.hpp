@@ -91,9 +91,9 @@ constexpr auto sorted([[maybe_unused]] const Given& given, [[maybe_unused]] E&& 
   }
 }
 
-template <class Given, expression E, class K, class End = largest_t>
+template <class Given, expression E, class K, class End = largest_t, class Run = on_one_thread>
 auto best_k([[maybe_unused]] const Given& given, [[maybe_unused]] const E& e, [[maybe_unused]] K k,
-            End /*end*/ = End{}) {
+            End /*end*/ = End{}, [[maybe_unused]] Run run = Run{}) {
   using check = first_mistake<trace_check<E>, order_check<E>, resolved<shape_of<E>, Given>>;
   constexpr index_t extent = static_extent<shape_of<E>, check>;
   if constexpr (refused<check>) {
@@ -111,12 +111,10 @@ auto best_k([[maybe_unused]] const Given& given, [[maybe_unused]] const E& e, [[
     auto shape = with_axes_resized<static_value<K>>(e.shape(), chosen, k);
     top_k_result<value_of<E>, decltype(shape)> result{{shape, uninitialized}, {shape, uninitialized}};
     const scratch_scope scope;
-    context shared;
-    const auto& node = capture(e);
     // NaN counts as the largest value, as in a sort.
     constexpr bool descending = std::is_same_v<End, largest_t>;
-    select_best<value_order<descending, descending>>(make_source(node, shared), axis, k, result.values.data(),
-                                                     result.indices.data());
+    using select = select_best<value_order<descending, descending>, value_of<E>>;
+    run(capture(e), axis, k, select{axis, k, result.values.data(), result.indices.data()});
     return result;
   }
 }

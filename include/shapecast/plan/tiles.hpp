@@ -79,6 +79,22 @@ class tile_walk {
     return false;
   }
 
+  constexpr index_t count() const {
+    index_t tiles = 1;
+    for (int axis = 0; axis < tile.rank; ++axis) tiles *= divide_up(region_.count[axis], extent_[axis]);
+    return tiles;
+  }
+
+  /// Goes to a tile by its number.
+  constexpr void jump(index_t number) {
+    for (int axis = tile.rank; axis-- > 0;) {
+      const index_t tiles = divide_up(region_.count[axis], extent_[axis]);
+      const index_t skipped = number % tiles * extent_[axis];
+      tile.set(axis, region_.start[axis] + skipped, smaller(extent_[axis], region_.count[axis] - skipped));
+      number /= tiles;
+    }
+  }
+
   box tile;
 
  private:

@@ -1,0 +1,121 @@
+// assign, eval, top_k and the gradients, with a policy as their first argument.
+#pragma once
+
+#include "shapecast/grad/grad.hpp"
+#include "shapecast/ops/order.hpp"
+#include "shapecast/parallel/evaluate.hpp"
+
+namespace shapecast {
+namespace detail {
+inline namespace SHAPECAST_ISA {
+
+template <class D, class E>
+void write_on_threads(const parallel_policy& policy, D& destination, const E& e) {
+  using S = shape_of<D>;
+  const parallel_scope scope(policy);
+  if constexpr (stored_expression<D> && static_shape<S>) {
+    using node = std::remove_cvref_t<decltype(capture_as<value_of<D>>(e))>;
+    // Loops that are fixed at compile time cannot be shared out.
+    if constexpr (S::static_size >= least_shared_work / 4 && choose_route<S, D::is_contiguous, node>() == route::fixed) {
+      return run_planned(memory_of(destination), as_planned<S, true>(capture_as<value_of<D>>(e)), operand_shape(e));
+    } else {
+      write(destination, e);
+    }
+  } else {
+    write(destination, e);
+  }
+}
+
+/// Shares the tiles of lanes of a top_k.
+struct on_threads {
+  template <class Node, class Select>
+  void operator()(const Node& node, int axis, index_t k, const Select& select) const {
+    const delegation none(nullptr);
+    context shared;
+    source& root = make_source(node, shared);
+    if (root.size() == 0 || k == 0) return;
+    thread_team crew(policy.threads, policy.threads.size(policy.threads.pool), root, shared, make_erased_source<Node>,
+                     &node);
+    share_out(root.crew, &root, selection_tiles(root, axis, k), bounded(pending_work(root)), select);
+  }
+
+  const parallel_policy& policy;
+};
+
+template <class F>
+auto within(const parallel_policy& policy, F f) {
+  const parallel_scope scope(policy);
+  return f();
+}
+
+template <bool WithValue, class F, class... P>
+auto gradients_on(const parallel_policy& policy, F& loss, const P&... parameters) {
+  const parallel_scope scope(policy);
+  return gradients_of<WithValue>(loss, parameters...);
+}
+
+template <class F, class Cotangent, class... P>
+auto pulled_back_on(const parallel_policy& policy, F& f, const Cotangent& cotangent, const P&... parameters) {
+  const parallel_scope scope(policy);
+  return pulled_back(f, cotangent, parameters...);
+}
+
+}  // namespace SHAPECAST_ISA
+}  // namespace detail
+
+inline namespace SHAPECAST_ISA {
+
+template <expression D, detail::operand_for<value_of<D>> E>
+requires detail::writable_from<D, E>
+void assign(const parallel_policy& policy, D&& destination, const E& e) {
+  detail::write_on_threads(policy, destination, e);
+}
+template <expression D, detail::operand_for<value_of<D>> E>
+error<typename detail::write_check<D, E>::why> assign(const parallel_policy&, D&& destination, const E& e);
+
+template <expression E>
+auto eval(const parallel_policy& policy, const E& e)
+    -> std::enable_if_t<!detail::traced<E>, tensor<value_of<E>, shape_of<E>>> {
+  if constexpr (tensor<value_of<E>, shape_of<E>>::is_inline) {
+    return detail::within(policy, [&] { return tensor<value_of<E>, shape_of<E>>(e); });
+  } else {
+    tensor<value_of<E>, shape_of<E>> result(e.shape(), uninitialized);
+    detail::write_on_threads(policy, result, e);
+    return result;
+  }
+}
+template <expression E>
+error<typename detail::trace_check<E>::why> eval(const parallel_policy&, const E& e);
+
+}  // namespace SHAPECAST_ISA
+
+SHAPECAST_CHECKED((index_t Axis, expression E, end_of_order End = largest_t), top_k,
+                  (const parallel_policy& policy, const E& e, index_t k, End end = End{}),
+                  detail::best_k(detail::numbered<Axis>{}, e, k, end, detail::on_threads{policy}));
+SHAPECAST_CHECKED((axis_name Name, expression E, end_of_order End = largest_t), top_k,
+                  (const parallel_policy& policy, const E& e, index_t k, End end = End{}),
+                  detail::best_k(detail::by_name<Name>{}, e, k, end, detail::on_threads{policy}));
+SHAPECAST_CHECKED((index_t Axis, index_t K, expression E, end_of_order End = largest_t), top_k,
+                  (const parallel_policy& policy, const E& e, End end = End{}),
+                  detail::best_k(detail::numbered<Axis>{}, e, detail::known<K>{}, end, detail::on_threads{policy}));
+SHAPECAST_CHECKED((axis_name Name, index_t K, expression E, end_of_order End = largest_t), top_k,
+                  (const parallel_policy& policy, const E& e, End end = End{}),
+                  detail::best_k(detail::by_name<Name>{}, e, detail::known<K>{}, end, detail::on_threads{policy}));
+SHAPECAST_CHECKED((expression E), top_k, (const parallel_policy& policy, const E& e, index_t k, index_t axis),
+                  detail::best_k(detail::counted<1>{{axis}}, e, k, largest, detail::on_threads{policy}));
+SHAPECAST_CHECKED((expression E, end_of_order End), top_k,
+                  (const parallel_policy& policy, const E& e, index_t k, End end, index_t axis),
+                  detail::best_k(detail::counted<1>{{axis}}, e, k, end, detail::on_threads{policy}));
+
+SHAPECAST_CHECKED((std::move_constructible F, expression First, expression... P), grad,
+                  (const parallel_policy& policy, F loss, const First& first, const P&... parameters),
+                  detail::gradients_on<false>(policy, loss, first, parameters...));
+SHAPECAST_CHECKED((std::move_constructible F, expression First, expression... P), value_and_grad,
+                  (const parallel_policy& policy, F loss, const First& first, const P&... parameters),
+                  detail::gradients_on<true>(policy, loss, first, parameters...));
+SHAPECAST_CHECKED((std::move_constructible F, detail::operand_like Cotangent, expression First, expression... P), vjp,
+                  (const parallel_policy& policy, F f, const Cotangent& cotangent, const First& first,
+                   const P&... parameters),
+                  detail::pulled_back_on(policy, f, cotangent, first, parameters...));
+
+}  // namespace shapecast

@@ -1,0 +1,180 @@
+// Shares out the loops of one evaluation. The units are those that one thread would go through, so the bits are too.
+#pragma once
+
+#include <atomic>
+#include <exception>
+
+#include "shapecast/eval/binder.hpp"
+#include "shapecast/parallel/pool.hpp"
+#include "shapecast/parallel/tree.hpp"
+
+namespace shapecast::detail {
+inline namespace SHAPECAST_ISA {
+
+/// Less work than this, in cheap operations on elements, does not pay for waking threads.
+inline constexpr index_t least_shared_work = 128 << 10;
+/// Threads take the units in at most this many ranges, however many threads there are.
+inline constexpr index_t most_ranges = 256;
+
+/// Hands out numbers to workers, and keeps the first exception.
+class work_queue {
+ public:
+  explicit work_queue(index_t count) : count_(count) {}
+
+  template <class Run>
+  void drain(Run run) noexcept {
+#ifdef __cpp_exceptions
+    try {
+#endif
+      for (index_t i = 0; (i = next_.fetch_add(1, std::memory_order_relaxed)) < count_;) run(i);
+#ifdef __cpp_exceptions
+    } catch (...) {
+      next_.store(count_, std::memory_order_relaxed);
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+#endif
+  }
+
+  void rethrow() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  index_t count_;
+  std::atomic<index_t> next_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
+};
+
+class thread_team final : public team {
+ public:
+  using maker = source&(const void* what, context& shared);
+
+  /// `make(what)` gives another tree like `root`, which was made in the context `first`.
+  thread_team(const erased_pool& pool, int count, source& root, const context& first, maker* make, const void* what)
+      : team(count), pool_(pool), first_(first), make_(make), what_(what) {
+    if (threads < 2 || pending_work(root) < least_shared_work) return;
+    walk_sources(root, [&](source& s) {
+      s.crew = this;
+      return ++count_ > 0;
+    });
+    sources_ = list_sources(root, count_);
+  }
+
+  void share(source* owner, index_t units, index_t work, task* run, const void* what) override {
+    index_t done = 0;
+    if (owner != nullptr && has_pending_parts(*owner)) {
+      // The first unit computes whatever all of them read, and may share that out in turn.
+      if (units < 3) return run(what, owner, 0, units);
+      auto* before = scratch_array<index_t>(count_);
+      for (int i = 0; i < count_; ++i) before[i] = sources_[i]->produced;
+      run(what, owner, 0, ++done);
+      if (would_repeat(*owner, before, units)) return run(what, owner, done, units);
+    }
+    if (units - done < 2 || work < least_shared_work) return run(what, owner, done, units);
+    run_ranges(owner, done, units, smaller(smaller(units - done, most_ranges), work / (least_shared_work / 8)), run, what);
+  }
+
+  bool split(source& owner, const box& region, const index_t* grain, index_t budget, std::byte* out,
+             const index_t* strides) override {
+    const double share_of_all = static_cast<double>(region.size()) / static_cast<double>(owner.size());
+    const double work = pending_work(owner) * share_of_all;
+    if (work < least_shared_work) return false;
+    index_t pieces[max_rank];
+    if (grain == nullptr) {
+      const bool reads_sources_whole = owner.inner != nullptr && !owner.inner->is_tiled;
+      if (!reads_sources_whole && has_pending_sum(owner)) return false;
+      cut_outermost(owner, region, strides, work, pieces);
+    }
+    const tile_walk first(region, grain != nullptr ? grain : pieces, grain != nullptr ? budget : 1);
+    // A few big units are better shared from inside.
+    const bool are_big = work / static_cast<double>(first.count()) > 16 * least_shared_work;
+    if (first.count() < 2 || (first.count() < 2 * index_t{threads} && are_big && has_pending_sum(owner))) return false;
+    share_out(this, &owner, first.count(), bounded(work),
+              [&](source* twin, index_t unit, index_t last) {
+                tile_walk walk = first;
+                for (walk.jump(unit); unit < last; ++unit, walk.next())
+                  twin->produce(walk.tile, out + region.offset_of(walk.tile, strides), strides);
+              });
+    return true;
+  }
+
+ private:
+  static bool has_pending_parts(source& owner) {
+    bool found = false;
+    walk_sources(owner, [&](const source& s) {
+      found = found || (&s != &owner && !holds_all(s));
+      return &s == &owner;
+    });
+    return found;
+  }
+
+  /// Whether the units come back to a source so often that one thread would end up computing it whole. Twins would not,
+  /// and a sum would then get other bits.
+  bool would_repeat(source& owner, const index_t* before, index_t units) const {
+    bool repeats = false;
+    for (int i = 0; i < count_; ++i) {
+      const source& s = *sources_[i];
+      const auto each = static_cast<double>(s.produced - before[i]);
+      repeats = repeats || (each > 0 && !holds_all(s) && !s.too_big_to_keep() &&
+                            static_cast<double>(before[i]) + each * static_cast<double>(units) >
+                                2 * static_cast<double>(s.size()));
+    }
+    return repeats && has_pending_sum(owner);
+  }
+
+  /// Slabs along the axis that is outermost in the result, among those long enough to go round.
+  void cut_outermost(const source& owner, const box& region, const index_t* strides, double work,
+                     index_t* pieces) const {
+    const index_t wanted = smaller(8 * index_t{threads}, bounded(work) / tile_elements);
+    const auto merit = [&](int axis) { return smaller(region.count[axis], wanted); };
+    int best = -1;
+    for (int axis = 0; axis < region.rank; ++axis) {
+      pieces[axis] = region.count[axis];
+      if (contains(owner.indivisible, axis)) continue;
+      if (best < 0 || merit(axis) > merit(best) ||
+          (merit(axis) == merit(best) && magnitude(strides[axis]) > magnitude(strides[best])))
+        best = axis;
+    }
+    if (best < 0) return;
+    const index_t length = divide_up(region.count[best], wanted);
+    pieces[best] = length > 16 ? divide_up(length, 32) * 32 : length;
+  }
+
+  void run_ranges(source* owner, index_t first, index_t last, index_t ranges, task* run, const void* what) {
+    const scratch_scope scope;
+    const int workers = static_cast<int>(smaller(threads, ranges));
+    // Twins are made here, as the names of open lets are known to this thread alone.
+    auto*** twins = scratch_array<source**>(workers);
+    for (int worker = 0; owner != nullptr && worker < workers; ++worker) {
+      context shared;
+      shared.known_indices = first_.first_indices;
+      twins[worker] = list_sources(make_(what_, shared), count_);
+    }
+    int position = 0;
+    while (owner != nullptr && sources_[position] != owner) ++position;
+
+    work_queue queue(ranges);
+    auto job = [&](int worker) {
+      const scratch_scope own;
+      queue.drain([&](index_t range) {
+        // Every range starts from the same state, so it does not matter which thread takes it.
+        for (int i = 0; owner != nullptr && i < count_; ++i) copy_state(*twins[worker][i], *sources_[i]);
+        run(what, owner != nullptr ? twins[worker][position] : nullptr, first + (last - first) * range / ranges,
+            first + (last - first) * (range + 1) / ranges);
+      });
+    };
+    pool_.run(pool_.pool, workers, {[](void* f, int worker) { (*static_cast<decltype(job)*>(f))(worker); }, &job});
+    queue.rethrow();
+  }
+
+  const erased_pool& pool_;
+  const context& first_;
+  maker* make_;
+  const void* what_;
+  source** sources_ = nullptr;
+  int count_ = 0;
+};
+
+}  // namespace SHAPECAST_ISA
+}  // namespace shapecast::detail
