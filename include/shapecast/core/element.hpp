@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "shapecast/core/error.hpp"
+#include "shapecast/core/float16.hpp"
 
 namespace shapecast {
 
@@ -23,11 +24,11 @@ namespace detail {
 enum class kind { boolean, unsigned_integer, signed_integer, floating, complex, user };
 
 template <class T>
-inline constexpr kind kind_of = std::is_same_v<T, bool>       ? kind::boolean
-                                : std::is_floating_point_v<T> ? kind::floating
-                                : !std::is_integral_v<T>      ? kind::user
-                                : std::is_signed_v<T>         ? kind::signed_integer
-                                                              : kind::unsigned_integer;
+inline constexpr kind kind_of = std::is_same_v<T, bool>                        ? kind::boolean
+                                : std::is_floating_point_v<T> || half_float<T> ? kind::floating
+                                : !std::is_integral_v<T>                       ? kind::user
+                                : std::is_signed_v<T>                          ? kind::signed_integer
+                                                                               : kind::unsigned_integer;
 template <class T>
 inline constexpr kind kind_of<std::complex<T>> = std::is_floating_point_v<T> ? kind::complex : kind::user;
 
@@ -59,13 +60,14 @@ struct number_type {
   kind family = kind::boolean;
   int bytes = 1;  // of one part, for a complex number
   bool is_weak = true;
+  bool is_bfloat = false;
 
   constexpr bool operator==(const number_type&) const = default;
 };
 
 template <class T>
 inline constexpr number_type number_type_of{kind_of<T>, static_cast<int>(sizeof(T)) / (complex_number<T> ? 2 : 1),
-                                            false};
+                                            false, std::is_same_v<T, bfloat16>};
 template <class T>
 inline constexpr number_type number_type_of<weak<T>>{integer<T> ? kind::signed_integer : kind_of<T>,
                                                      std::is_same_v<T, bool> ? 1 : 8, true};
@@ -76,15 +78,18 @@ constexpr number_type promote(number_type a, number_type b) {
   if (a.is_weak) return b;
   if (b.is_weak) {
     if (a.family == b.family || both_integers) return a;
-    return {b.family, a.family == kind::floating ? a.bytes : b.bytes, false};
+    if (a.family == kind::floating) return {b.family, a.bytes < 4 ? 4 : a.bytes, false};
+    return {b.family, b.bytes, false};
   }
   if (a.family == kind::boolean) return b;
+  // Neither 16-bit float holds the other.
+  if (a.family == b.family && a.bytes == b.bytes && a.is_bfloat != b.is_bfloat) return {b.family, 4, false};
   // An integer needs twice its width to fit into a later kind.
   const int needed = a.family == b.family || a.family == kind::floating ? a.bytes : 2 * a.bytes;
   if (needed > 8 && a.family <= kind::signed_integer) {
     return {both_integers ? kind::floating : b.family, b.bytes > 8 ? b.bytes : 8, false};
   }
-  return {b.family, needed > b.bytes ? needed : b.bytes, false};
+  return needed > b.bytes ? number_type{b.family, needed, false} : b;
 }
 
 template <int Bytes, class T1, class T2, class T4, class T8>
@@ -93,7 +98,7 @@ using by_size =
 template <int Bytes>
 using unsigned_of_size = by_size<Bytes, std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>;
 
-template <kind Family, int Bytes>
+template <kind Family, int Bytes, bool IsBfloat>
 constexpr auto make_number() {
   using real = std::conditional_t<(Bytes > 8), long double, by_size<Bytes, float, float, float, double>>;
   if constexpr (Family == kind::boolean) {
@@ -102,6 +107,8 @@ constexpr auto make_number() {
     return unsigned_of_size<Bytes>{};
   } else if constexpr (Family == kind::signed_integer) {
     return std::make_signed_t<unsigned_of_size<Bytes>>{};
+  } else if constexpr (Bytes == 2) {
+    return std::conditional_t<IsBfloat, bfloat16, float16>{};
   } else if constexpr (Family == kind::floating) {
     return real{};
   } else {
@@ -121,7 +128,7 @@ struct promotion {
     ((every = number_type_of<T>.is_weak ? promote(every, number_type_of<T>) : every), ...);
     return every;
   }();
-  using type = decltype(make_number<result.family, result.bytes>());
+  using type = decltype(make_number<result.family, result.bytes, result.is_bfloat>());
 };
 template <number T>
 struct promotion<T> : strong<T> {};
@@ -180,7 +187,7 @@ constexpr To scalar_cast(const From& value) {
   }
   if constexpr (std::is_same_v<To, bool> && number<From>) {
     return value != From{};
-  } else if constexpr (complex_number<To> && std::is_arithmetic_v<From>) {
+  } else if constexpr (complex_number<To> && kind_of<From> <= kind::floating) {
     return To(static_cast<real_t<To>>(value));
   } else {
     return static_cast<To>(value);
