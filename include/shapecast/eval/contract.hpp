@@ -10,11 +10,15 @@ namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
 /// operands[0] is the result, with stride 0 on the summed axes. No extent may be zero.
-template <class T>
+template <class T, class A = T, class B = T>
 SHAPECAST_PLANNING void sweep_products(const index_t* extents, int rank, const operand* operands) {
   loop_nest nest;
   plan_loops(extents, rank, operands, 3, 0, nest);
-  const auto step = [&](int k, int loop) { return operands[k].stride[nest.axis[loop]] / index_t{sizeof(T)}; };
+  const auto step = [&](int k, int loop) {
+    return operands[k].stride[nest.axis[loop]] / static_cast<index_t>(k == 0   ? sizeof(T)
+                                                                      : k == 1 ? sizeof(A)
+                                                                               : sizeof(B));
+  };
   // Of each sort, the longest loop goes to the matrix kernel, unless another is contiguous in the result.
   int rows = nest.depth;
   int columns = nest.depth;
@@ -24,13 +28,13 @@ SHAPECAST_PLANNING void sweep_products(const index_t* extents, int rank, const o
     int& best = step(0, loop) == 0 ? depth : step(2, loop) == 0 ? rows : columns;
     if (nest.extent[loop] > nest.extent[best] && !(step(0, best) == 1 && nest.extent[best] >= short_row)) best = loop;
   }
-  product_of<T> p{{nullptr, step(1, rows), step(1, depth)},
-                  {nullptr, step(2, depth), step(2, columns)},
-                  {nullptr, step(0, rows), step(0, columns)},
-                  nest.extent[rows],
-                  nest.extent[columns],
-                  nest.extent[depth],
-                  false};
+  product_of<T, A, B> p{{nullptr, step(1, rows), step(1, depth)},
+                        {nullptr, step(2, depth), step(2, columns)},
+                        {nullptr, step(0, rows), step(0, columns)},
+                        nest.extent[rows],
+                        nest.extent[columns],
+                        nest.extent[depth],
+                        false};
   nest.extent[rows] = nest.extent[columns] = nest.extent[depth] = 1;
 
   index_t at[max_rank + 1] = {};
@@ -42,8 +46,8 @@ SHAPECAST_PLANNING void sweep_products(const index_t* extents, int rank, const o
       p.add = p.add || (at[loop] > 0 && step(0, loop) == 0);
     }
     p.c.data = reinterpret_cast<T*>(operands[0].data) + offset[0];
-    p.a.data = reinterpret_cast<const T*>(operands[1].data) + offset[1];
-    p.b.data = reinterpret_cast<const T*>(operands[2].data) + offset[2];
+    p.a.data = reinterpret_cast<const A*>(operands[1].data) + offset[1];
+    p.b.data = reinterpret_cast<const B*>(operands[2].data) + offset[2];
     gemm(p);
     for (loop = 0; loop < nest.depth && ++at[loop] == nest.extent[loop]; ++loop) at[loop] = 0;
   }
@@ -112,15 +116,29 @@ class contract_source final : public source {
   sweep_function* sweep_;
 };
 
-/// Binds a node as one input, whatever it is made of.
+/// The type in which the matrix kernel reads a node. It widens 16-bit floats itself, so their cast is left out.
 template <class Node>
+struct factor : strong<value_of<Node>> {};
+template <class S, class Child>
+requires half_float<value_of<Child>>
+struct factor<map_node<S, cast_op<float>, Child>> : strong<value_of<Child>> {
+};
+template <class S, class Child, bool Repeats>
+struct factor<view_node<S, Child, Repeats>> : factor<Child> {};
+template <class Node>
+using factor_t = typename factor<Node>::type;
+
+/// Binds a node as one input, whatever it is made of. T is its element type, or its factor_t.
+template <class T, class Node>
 void bind_whole(binder& to, const Node& node) {
   if constexpr (stored_expression<Node>) {
     bind_leaf(to, node);
   } else if constexpr (requires { node.map.start; }) {
     binder inner{to.shared, to.next, node.child.rank(), to.uses};
-    bind_whole(inner, node.child);
+    bind_whole<T>(inner, node.child);
     to.add_viewed(inner, node.map.start.data(), node.map.axes.data(), node.rank());
+  } else if constexpr (!std::is_same_v<T, value_of<Node>>) {
+    bind_whole<T>(to, boost::hana::at_c<0>(node.children));
   } else {
     bind_source(to, node);
   }
@@ -129,11 +147,12 @@ void bind_whole(binder& to, const Node& node) {
 template <class S, class Space, class A, class B>
 source& make_source(const contract_node<S, Space, A, B>& node, context& shared) {
   using T = value_of<A>;
-  auto& made = *scratch_new<contract_source>(element_type_of<T>, extents_of(node.space).data(), node.space.rank(),
-                                             node.rank(), gemm_abi<T>::lanes, sweep_products<T>);
+  auto& made =
+      *scratch_new<contract_source>(element_type_of<T>, extents_of(node.space).data(), node.space.rank(), node.rank(),
+                                    gemm_abi<T>::lanes, sweep_products<T, factor_t<A>, factor_t<B>>);
   binder to{shared, made.work.operands + 1, node.space.rank(), node.space.size()};
-  bind_whole(to, node.a);
-  bind_whole(to, node.b);
+  bind_whole<factor_t<A>>(to, node.a);
+  bind_whole<factor_t<B>>(to, node.b);
   made.finish();
   return made;
 }

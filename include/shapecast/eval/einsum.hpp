@@ -13,6 +13,7 @@ struct einsum_tree {
   struct leaf {
     const void* node;
     void (*bind)(binder&, const void*);
+    void (*bind_factor)(binder&, const void*);  // for the matrix kernel
   };
 
   const einsum_indices& indices;
@@ -22,6 +23,7 @@ struct einsum_tree {
   const einsum_step* steps;
   int step_count;
   source& (*make_step)(const einsum_tree&, const einsum_step&, context&);
+  contract_source::sweep_function* const* const* sweeps;  // see sweeps_for
 
   einsum_axes axes_of(int term) const {
     if (term < input_count) return inputs[term];
@@ -37,12 +39,12 @@ struct einsum_tree {
   }
 
   /// Binds a term as one input over a step's space. The strides of a repeated index add up, which gives the diagonal.
-  SHAPECAST_PLANNING void bind(binder& to, int term, const einsum_axes& space) const {
+  SHAPECAST_PLANNING void bind(binder& to, int term, const einsum_axes& space, bool is_factor = false) const {
     const einsum_axes own = axes_of(term);
     operand& op = *to.next++;
     binder inner{to.shared, &op, own.rank, to.uses};
     if (term < input_count) {
-      leaves[term].bind(inner, leaves[term].node);
+      (is_factor ? leaves[term].bind_factor : leaves[term].bind)(inner, leaves[term].node);
     } else {
       const int overlaps = to.shared.overlaps;
       inner.add_source(make(term - input_count, to.shared), overlaps);
@@ -133,27 +135,44 @@ source& make_einsum_step(const einsum_tree& tree, const einsum_step& step, conte
     if (step.b == no_term) return summed(a);
     const term_node<T> b(space, tree, step, step.b);
     if constexpr (simd::packable_float<T>) {
-      if (sums && step.is_matrix_product)
-        return make_source(contract_node<any_shape, any_shape, term_node<T>, term_node<T>>(shape, space, a, b), shared);
+      if (sums && step.is_matrix_product) {
+        auto* sweep = tree.sweeps[smaller(step.a, tree.input_count)][smaller(step.b, tree.input_count)];
+        auto& made = *scratch_new<contract_source>(element_type_of<T>, extents.data(), space.rank(), shape.rank(),
+                                                   gemm_abi<T>::lanes, sweep);
+        binder to{shared, made.work.operands + 1, space.rank(), space.size()};
+        tree.bind(to, step.a, step.space, true);
+        tree.bind(to, step.b, step.space, true);
+        made.finish();
+        return made;
+      }
     }
     const auto products = make_map(space, typename Arithmetic::multiply{}, a, b);
     return sums ? summed(products) : make_source(products, shared);
   }
 }
 
-template <class Node>
+template <class T, class Node>
 void bind_erased(binder& to, const void* node) {
-  bind_whole(to, *static_cast<const Node*>(node));
+  bind_whole<T>(to, *static_cast<const Node*>(node));
 }
+
+template <class T, class A, class... B>
+inline constexpr contract_source::sweep_function* sweeps_with[] = {sweep_products<T, A, B>...};
+/// The matrix kernel for each pair of terms: the inputs, and then any earlier step.
+template <class T, class... Term>
+inline constexpr contract_source::sweep_function* const* sweeps_for[] = {sweeps_with<T, Term, Term...>...};
 
 template <class S, class Arithmetic, class Schedule, class... Children>
 source& make_source(const einsum_node<S, Arithmetic, Schedule, Children...>& node, context& shared) {
   return [&]<std::size_t... I>(std::index_sequence<I...>)->source& {
     constexpr int count = sizeof...(I);
-    const einsum_tree::leaf leaves[] = {{&boost::hana::at_c<I>(node.children), bind_erased<Children>}...};
+    using T = value_of<nth<0, Children...>>;
+    const einsum_tree::leaf leaves[] = {
+        {&boost::hana::at_c<I>(node.children), bind_erased<T, Children>, bind_erased<factor_t<Children>, Children>}...};
     const auto& plan = node.schedule.get();
-    constexpr auto* make_step = make_einsum_step<value_of<nth<0, Children...>>, Arithmetic, count == 1>;
-    const einsum_tree tree{plan.indices, plan.inputs, leaves, count, plan.steps, plan.count, make_step};
+    constexpr auto* make_step = make_einsum_step<T, Arithmetic, count == 1>;
+    einsum_tree tree{plan.indices, plan.inputs, leaves, count, plan.steps, plan.count, make_step, nullptr};
+    if constexpr (count > 1 && simd::packable_float<T>) tree.sweeps = sweeps_for<T, factor_t<Children>..., T>;
     return tree.make(plan.count - 1, shared);
   }
   (std::index_sequence_for<Children...>{});

@@ -204,7 +204,7 @@ struct tiny_cursor {
     } else if constexpr (elements >= Abi::lanes && ((wanted[L] >= window) && ...)) {
       const auto loaded = simd::load<Abi>(from + window);
       return simd::shuffle<(wanted[L] - window)...>(loaded, loaded);
-    } else if constexpr (elements < Abi::lanes && !std::is_same_v<T, bool>) {
+    } else if constexpr (elements < Abi::lanes && !std::is_same_v<T, bool> && !half_float<T>) {
       // The same pack for every position, so that it is put together once.
       const simd::pack<T, Abi> every{{{read_value(from + L % elements)...}}};
       return simd::shuffle<wanted[L]...>(every, every);

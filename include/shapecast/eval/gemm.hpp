@@ -13,29 +13,30 @@ inline constexpr index_t gemm_depth = 256;
 inline constexpr index_t gemm_block_bytes = 144 << 10;
 inline constexpr index_t gemm_block_columns = 1024;
 
-template <class T>
-void multiply_plainly(const product_of<T>& p) {
+template <class T, class A, class B>
+SHAPECAST_NOINLINE void multiply_plainly(const product_of<T, A, B>& p) {
   for (index_t i = 0; i < p.rows; ++i) {
     for (index_t j = 0; j < p.columns; ++j) {
       T sum = p.add ? read_value(p.c.at(i, j)) : 0;
-      for (index_t k = 0; k < p.depth; ++k) sum = simd::fma(read_value(p.a.at(i, k)), read_value(p.b.at(k, j)), sum);
+      for (index_t k = 0; k < p.depth; ++k)
+        sum = simd::fma(T(read_value(p.a.at(i, k))), T(read_value(p.b.at(k, j))), sum);
       write_value(p.c.at(i, j), sum);
     }
   }
 }
 
 /// A few rows, against columns that are contiguous. `b` is read once, with no packing.
-template <class T>
-void multiply_by_dots(product_of<T> p) {
-  if (p.a.column_step != 1) p.a = p.a.copied_to(scratch_array<T>(p.rows * p.depth), p.depth, p.rows, p.depth);
+template <class T, class A, class B>
+void multiply_by_dots(product_of<T, A, B> p) {
+  if (p.a.column_step != 1) p.a = p.a.copied_to(scratch_array<A>(p.rows * p.depth), p.depth, p.rows, p.depth);
   for (index_t j = 0; j < p.columns;) {
     const bool four = j + 4 <= p.columns;
     for (index_t i = 0; i < p.rows; ++i) {
       // Short runs keep a long sum accurate.
       for (index_t k = 0, run = 16 * gemm_depth; k < p.depth; k += run) {
-        (four ? dot_rows<T, 0, 1, 2, 3> : dot_rows<T, 0>)(p.a.at(i, k), p.b.at(k, j), p.b.column_step,
-                                                          smaller(run, p.depth - k), p.c.at(i, j), p.c.column_step,
-                                                          p.add || k > 0);
+        (four ? dot_rows<T, A, B, 0, 1, 2, 3> : dot_rows<T, A, B, 0>)(p.a.at(i, k), p.b.at(k, j), p.b.column_step,
+                                                                      smaller(run, p.depth - k), p.c.at(i, j),
+                                                                      p.c.column_step, p.add || k > 0);
       }
     }
     j += four ? 4 : 1;
@@ -43,17 +44,17 @@ void multiply_by_dots(product_of<T> p) {
 }
 
 /// A few rows, against rows that are contiguous. `b` is read once, with no packing.
-template <class T>
-void multiply_by_rows(const product_of<T>& p) {
+template <class T, class A, class B>
+void multiply_by_rows(const product_of<T, A, B>& p) {
   for (index_t i = 0; i < p.rows && !p.add; ++i)
     __builtin_memset(static_cast<void*>(p.c.at(i, 0)), 0, static_cast<std::size_t>(p.columns) * sizeof(T));
   for (index_t j = 0; j < p.columns; j += block_elements) {
     for (index_t k = 0; k < p.depth;) {
       const bool many = k + 8 <= p.depth;
       for (index_t i = 0; i < p.rows; ++i) {
-        (many ? add_scaled_rows<T, 0, 1, 2, 3, 4, 5, 6, 7>
-              : add_scaled_rows<T, 0>)(p.a.at(i, k), p.a.column_step, p.b.at(k, j), p.b.row_step,
-                                       smaller(block_elements, p.columns - j), p.c.at(i, j));
+        (many ? add_scaled_rows<T, A, B, 0, 1, 2, 3, 4, 5, 6, 7>
+              : add_scaled_rows<T, A, B, 0>)(p.a.at(i, k), p.a.column_step, p.b.at(k, j), p.b.row_step,
+                                             smaller(block_elements, p.columns - j), p.c.at(i, j));
       }
       k += many ? 8 : 1;
     }
@@ -61,8 +62,8 @@ void multiply_by_rows(const product_of<T>& p) {
 }
 
 /// Lays a block of `b` out as panels, each a register tile wide. The last is padded with zeros.
-template <class T>
-SHAPECAST_NOINLINE void pack_panels(matrix<const T> b, index_t depth, index_t columns, T* panels) {
+template <class T, class B>
+SHAPECAST_NOINLINE void pack_panels(matrix<const B> b, index_t depth, index_t columns, T* panels) {
   using abi = gemm_abi<T>;
   constexpr index_t width = abi::size;
   const index_t streamed = b.column_step == 1 ? columns / width * width : 0;
@@ -70,7 +71,7 @@ SHAPECAST_NOINLINE void pack_panels(matrix<const T> b, index_t depth, index_t co
     const index_t last = smaller(first + 8, depth);
     for (index_t j = 0; j < streamed; j += width) {
       for (index_t k = first; k < last; ++k)
-        simd::store(panels + j * depth + k * width, simd::load<abi>(b.data + k * b.row_step + j));
+        simd::store(panels + j * depth + k * width, load_as<T, abi>(b.data + k * b.row_step + j));
     }
   }
   for (index_t j = streamed; j < columns; j += width) {
@@ -106,8 +107,8 @@ SHAPECAST_NOINLINE void multiply_block(matrix<const T> a, const T* panels, matri
   }
 }
 
-template <class T>
-void multiply_packed(const product_of<T>& p) {
+template <class T, class A, class B>
+void multiply_packed(const product_of<T, A, B>& p) {
   constexpr index_t width = gemm_abi<T>::size;
   const index_t depth = divide_up(p.depth, divide_up(p.depth, gemm_depth));
   const index_t pitch = divide_up(depth, 32) * 32 + 16;  // rows in different cache sets
@@ -116,7 +117,7 @@ void multiply_packed(const product_of<T>& p) {
   const index_t columns = smaller(divide_up(p.columns, width) * width, rows == p.rows ? 8 * width : gemm_block_columns);
   const bool rows_collide = p.a.row_step * index_t{sizeof(T)} % 2048 == 0 && p.columns > 2 * width;
   T* panels = scratch_array<T>(depth * columns);
-  T* block = p.a.column_step != 1 || rows_collide ? scratch_array<T>(rows * pitch) : nullptr;
+  T* block = half_float<A> || p.a.column_step != 1 || rows_collide ? scratch_array<T>(rows * pitch) : nullptr;
   for (index_t k = 0; k < p.depth; k += depth) {
     const index_t steps = smaller(depth, p.depth - k);
     for (index_t j = 0; j < p.columns; j += columns) {
@@ -124,25 +125,37 @@ void multiply_packed(const product_of<T>& p) {
       for (index_t i = 0; i < p.rows; i += rows) {
         const index_t height = smaller(rows, p.rows - i);
         if (block != nullptr && (j == 0 || rows < p.rows)) p.a.from(i, k).copied_to(block, pitch, height, steps);
-        multiply_block(block != nullptr ? matrix<const T>{block, pitch, 1} : p.a.from(i, k), panels, p.c.from(i, j),
-                       height, smaller(columns, p.columns - j), steps, p.add || k > 0);
+        matrix<const T> a{block, pitch, 1};
+        if constexpr (!half_float<A>) {
+          if (block == nullptr) a = p.a.from(i, k);
+        }
+        multiply_block(a, panels, p.c.from(i, j), height, smaller(columns, p.columns - j), steps, p.add || k > 0);
       }
     }
   }
 }
 
-/// No size is zero, and `c` overlaps neither operand.
-template <class T>
-SHAPECAST_NOINLINE void gemm(product_of<T> p) {
-  constexpr index_t few = 3;
-  if (p.rows * p.columns * p.depth <= 128) return multiply_plainly(p);
-  if (p.columns <= few ? p.columns < p.rows : p.rows > few && p.c.column_step != 1 && p.c.row_step == 1)
-    p = p.transposed();
+/// Up to this many rows, packing `b` costs more than it saves.
+inline constexpr index_t gemm_few = 3;
+
+template <class T, class A, class B>
+SHAPECAST_NOINLINE void multiply_as_laid(const product_of<T, A, B>& p) {
   const scratch_scope scope;
-  if (p.rows <= few && p.b.row_step == 1 && p.depth >= 8) return multiply_by_dots(p);
-  if (p.rows <= few && p.b.column_step == 1 && p.c.column_step == 1) return multiply_by_rows(p);
-  if (multiply_with_cblas(p)) return;  // not for a few rows, as it would pack all of `b`
+  if (p.rows <= gemm_few && p.b.row_step == 1 && p.depth >= 8) return multiply_by_dots(p);
+  if (p.rows <= gemm_few && p.b.column_step == 1 && p.c.column_step == 1) return multiply_by_rows(p);
+  if constexpr (!half_float<A> && !half_float<B>) {
+    if (multiply_with_cblas(p)) return;  // not for a few rows, as it would pack all of `b`
+  }
   p.columns == 1 ? multiply_plainly(p) : multiply_packed(p);
+}
+
+/// No size is zero, and `c` overlaps neither operand.
+template <class T, class A, class B>
+void gemm(const product_of<T, A, B>& p) {
+  if (p.rows * p.columns * p.depth <= 128) return multiply_plainly(p);
+  const bool turn =
+      p.columns <= gemm_few ? p.columns < p.rows : p.rows > gemm_few && p.c.column_step != 1 && p.c.row_step == 1;
+  turn ? multiply_as_laid(p.transposed()) : multiply_as_laid(p);
 }
 
 }  // namespace SHAPECAST_ISA

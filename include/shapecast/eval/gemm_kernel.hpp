@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "shapecast/eval/copy.hpp"
+#include "shapecast/eval/matrix.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -39,8 +39,8 @@ inline constexpr tile_function<T>* tile_functions[gemm_rows] = {
     multiply_tile<T, 0, 1, 2, 3>, multiply_tile<T, 0, 1, 2, 3, 4>, multiply_tile<T, 0, 1, 2, 3, 4, 5>};
 
 /// The dot products of one vector with a few rows, all contiguous.
-template <class T, int... R>
-SHAPECAST_NOINLINE void dot_rows(const T* x, const T* rows, index_t row_step, index_t depth, T* c, index_t c_step,
+template <class T, class A, class B, int... R>
+SHAPECAST_NOINLINE void dot_rows(const A* x, const B* rows, index_t row_step, index_t depth, T* c, index_t c_step,
                                  bool add) {
   using abi = simd::abi<simd::register_bytes / int{sizeof(T)}, sizeof(T), sizeof...(R) == 1 ? 4 : 2>;
   using narrow = typename abi::single;
@@ -48,28 +48,29 @@ SHAPECAST_NOINLINE void dot_rows(const T* x, const T* rows, index_t row_step, in
   simd::pack<T, narrow> rest[] = {(void(R), simd::splat<narrow>(T(0)))...};
   index_t k = 0;
   for (; k + abi::size <= depth; k += abi::size) {
-    const auto factor = simd::load<abi>(x + k);
-    ((wide[R] = simd::fma(simd::load<abi>(rows + R * row_step + k), factor, wide[R])), ...);
+    const auto factor = load_as<T, abi>(x + k);
+    ((wide[R] = simd::fma(load_as<T, abi>(rows + R * row_step + k), factor, wide[R])), ...);
   }
   for (; k + narrow::size <= depth; k += narrow::size) {
-    ((rest[R] = simd::fma(simd::load<narrow>(rows + R * row_step + k), simd::load<narrow>(x + k), rest[R])), ...);
+    ((rest[R] = simd::fma(load_as<T, narrow>(rows + R * row_step + k), load_as<T, narrow>(x + k), rest[R])), ...);
   }
   const auto plus = [](const auto& u, const auto& v) SHAPECAST_LAMBDA_INLINE { return u + v; };
   T sum[] = {simd::reduce(simd::reduce_registers<0, abi::count>(wide[R], plus) + rest[R], plus)...};
-  for (; k < depth; ++k) ((sum[R] = simd::fma(read_value(rows + R * row_step + k), read_value(x + k), sum[R])), ...);
+  for (; k < depth; ++k)
+    ((sum[R] = simd::fma(T(read_value(rows + R * row_step + k)), T(read_value(x + k)), sum[R])), ...);
   (write_value(c + R * c_step, add ? sum[R] + read_value(c + R * c_step) : sum[R]), ...);
 }
 
 /// c += x[r] rows[r], for a few contiguous rows.
-template <class T, int... R>
-SHAPECAST_NOINLINE void add_scaled_rows(const T* x, index_t x_step, const T* rows, index_t row_step, index_t length,
+template <class T, class A, class B, int... R>
+SHAPECAST_NOINLINE void add_scaled_rows(const A* x, index_t x_step, const B* rows, index_t row_step, index_t length,
                                         T* c) {
   const T factors[] = {read_value(x + R * x_step)...};
   index_t j = 0;
   const auto run = [&]<class Abi>(Abi /*layout*/) SHAPECAST_LAMBDA_INLINE {
     for (; j + Abi::size <= length; j += Abi::size) {
       auto sum = simd::load<Abi>(c + j);
-      ((sum = simd::fma(simd::splat<Abi>(factors[R]), simd::load<Abi>(rows + R * row_step + j), sum)), ...);
+      ((sum = simd::fma(simd::splat<Abi>(factors[R]), load_as<T, Abi>(rows + R * row_step + j), sum)), ...);
       simd::store(c + j, sum);
     }
   };
@@ -77,7 +78,7 @@ SHAPECAST_NOINLINE void add_scaled_rows(const T* x, index_t x_step, const T* row
   run(simd::widest_abi<T>{});
   for (; j < length; ++j) {
     T sum = read_value(c + j);
-    ((sum = simd::fma(factors[R], read_value(rows + R * row_step + j), sum)), ...);
+    ((sum = simd::fma(factors[R], T(read_value(rows + R * row_step + j)), sum)), ...);
     write_value(c + j, sum);
   }
 }

@@ -6,6 +6,12 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
+/// Ts from memory that holds Ts, or 16-bit floats.
+template <class T, class Abi, class Stored>
+SHAPECAST_INLINE simd::pack<T, Abi> load_as(const Stored* from) {
+  return simd::convert<T>(simd::load<Abi>(from));
+}
+
 /// Steps are in elements.
 template <class T>
 struct matrix {
@@ -26,20 +32,39 @@ struct matrix {
         {reinterpret_cast<std::byte*>(const_cast<plain*>(data)), column_step * size, row_step * size}, rows, columns);
     return {to, pitch, 1};
   }
+
+  /// The same from 16-bit floats to floats.
+  matrix<const float> copied_to(float* to, index_t pitch, index_t rows,
+                                index_t columns) const requires half_float<std::remove_const_t<T>> {
+    using abi = simd::widest_abi<float>;
+    const scratch_scope scope;
+    const matrix runs = column_step == 1
+                            ? *this
+                            : copied_to(scratch_array<std::remove_const_t<T>>(rows * columns), columns, rows, columns);
+    for (index_t i = 0; i < rows; ++i) {
+      const T* from = runs.at(i, 0);
+      index_t j = 0;
+      for (; j + abi::size <= columns; j += abi::size) simd::store(to + i * pitch + j, load_as<float, abi>(from + j));
+      for (; j < columns; ++j) to[i * pitch + j] = read_value(from + j);
+    }
+    return {to, pitch, 1};
+  }
 };
 
-/// c = a b, or c += a b if `add`.
-template <class T>
+/// c = a b, or c += a b if `add`. Where T is float, the operands may be 16-bit floats.
+template <class T, class A = T, class B = T>
 struct product_of {
-  matrix<const T> a;
-  matrix<const T> b;
+  matrix<const A> a;
+  matrix<const B> b;
   matrix<T> c;
   index_t rows;
   index_t columns;
   index_t depth;
   bool add;
 
-  product_of transposed() const { return {b.transposed(), a.transposed(), c.transposed(), columns, rows, depth, add}; }
+  product_of<T, B, A> transposed() const {
+    return {b.transposed(), a.transposed(), c.transposed(), columns, rows, depth, add};
+  }
 };
 
 }  // namespace SHAPECAST_ISA

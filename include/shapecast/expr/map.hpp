@@ -86,7 +86,7 @@ struct cast_op {
   requires(!simd::pack_type<T> && !(simd::packable<To> && simd::packable<T>)&&(std::is_constructible_v<To, const T&> ||
                                                                                (number<T> && number<To>)))
       SHAPECAST_INLINE static constexpr To apply(const T& x) {
-    if constexpr (complex_number<T> && std::is_arithmetic_v<To> && !std::is_same_v<To, bool>) {
+    if constexpr (complex_number<T> && kind_of<To> <= kind::floating && !std::is_same_v<To, bool>) {
       return apply_real(x.real());  // as NumPy does
     } else if constexpr (std::is_floating_point_v<T> && integer<To>) {
       return simd::convert<To>(static_cast<double>(x));

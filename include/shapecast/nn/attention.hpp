@@ -92,9 +92,10 @@ struct attending {
 };
 
 template <class E, class S = shape_of<E>>
-using attention_operand_check = std::conditional_t<
-    ranked_shape<S> && (S::static_rank < 2), mistake<needs_rank_at_least<2, show<S>>>,
-    std::conditional_t<simd::packable_float<value_of<E>>, S, mistake<attention_needs_float_or_double<value_of<E>>>>>;
+using attention_operand_check =
+    std::conditional_t<ranked_shape<S> && (S::static_rank < 2), mistake<needs_rank_at_least<2, show<S>>>,
+                       std::conditional_t<simd::packable_float<computed_t<value_of<E>>>, S,
+                                          mistake<attention_needs_float_or_double<value_of<E>>>>>;
 
 /// The result's shape type, or a mistake.
 template <class Q, class K, class V>
@@ -159,7 +160,7 @@ auto with_alibi(Scores&& scores, Slopes&& slopes) {
 
 template <class S, class Slopes>
 constexpr auto check_slopes() {
-  if constexpr (!std::is_arithmetic_v<value_of<Slopes>>) {
+  if constexpr (!std::is_arithmetic_v<computed_t<value_of<Slopes>>>) {
     return mistake<attention_needs_float_or_double<value_of<Slopes>>>{};
   } else if constexpr (ranked_shape<S>) {
     constexpr index_t heads = pool_of<S>::template outline_of<S>.extent_from_end(3);
@@ -179,7 +180,7 @@ auto attended([[maybe_unused]] Q&& q, [[maybe_unused]] K&& k, [[maybe_unused]] V
   } else if constexpr ((refused<decltype(check_slopes<S, Slopes>())> || ...)) {
     return first_mistake<decltype(check_slopes<S, Slopes>())...>{};
   } else {
-    using T = typename product_type<Q, K>::type;
+    using T = computed_t<typename product_type<Q, K>::type>;
     using grouped =
         std::conditional_t<ranked_shape<S>, dyn_shape<static_cast<int>(larger(S::static_rank, 3)) + 1>, any_shape>;
     const attention_fit fit =
@@ -190,8 +191,8 @@ auto attended([[maybe_unused]] Q&& q, [[maybe_unused]] K&& k, [[maybe_unused]] V
     const auto scale =
         static_cast<T>(options.scale.value_or(1 / std::sqrt(static_cast<double>(larger(q.extent(-1), 1)))));
     const auto scores = [&] {
-      auto scaled = matmul(in_groups<grouped>(SHAPECAST_FWD(q), fit, fit.heads / larger(fit.key_heads, 1)),
-                           swapaxes<-1, -2>(in_groups<grouped>(SHAPECAST_FWD(k), fit, 1))) *
+      auto scaled = unrounded(matmul(in_groups<grouped>(SHAPECAST_FWD(q), fit, fit.heads / larger(fit.key_heads, 1)),
+                                     swapaxes<-1, -2>(in_groups<grouped>(SHAPECAST_FWD(k), fit, 1)))) *
                     scale;
       if constexpr (sizeof...(Slopes) == 0) {
         return scaled;
@@ -199,9 +200,10 @@ auto attended([[maybe_unused]] Q&& q, [[maybe_unused]] K&& k, [[maybe_unused]] V
         return with_alibi(std::move(scaled), SHAPECAST_FWD(slopes)...);
       }
     }();
-    return with_shape(matmul(softmax<-1>(where(seen, scores, -std::numeric_limits<T>::infinity())),
-                             in_groups<grouped>(SHAPECAST_FWD(v), fit, 1)),
-                      S(unchecked{}, fit.extent, fit.rank));
+    return rounded_to<promote_t<value_of<Q>, value_of<K>, value_of<V>>>(
+        with_shape(matmul(softmax<-1>(where(seen, scores, -std::numeric_limits<T>::infinity())),
+                          in_groups<grouped>(SHAPECAST_FWD(v), fit, 1)),
+                   S(unchecked{}, fit.extent, fit.rank)));
   }
 }
 

@@ -27,6 +27,9 @@ auto cross_entropy_of([[maybe_unused]] E&& logits, [[maybe_unused]] Labels&& lab
   using check = first_mistake<index_type_check<Labels>, resolved<shape_of<E>, last>>;
   if constexpr (refused<check>) {
     return check{};
+  } else if constexpr (half_float<value_of<E>>) {
+    return rounded_to<value_of<E>>(
+        cross_entropy_of(capture_unrounded<float>(SHAPECAST_FWD(logits)), SHAPECAST_FWD(labels)));
   } else {
     const auto examples = reduced_shape<false>(logits.shape(), resolve(logits.shape(), last{}));
     using fit = equality_check<shape_of<Labels>, std::remove_const_t<decltype(examples)>>;

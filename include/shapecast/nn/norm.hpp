@@ -27,6 +27,9 @@ template <class E, class Weight>
 constexpr auto rms_normed([[maybe_unused]] E&& e, [[maybe_unused]] Weight&& weight, [[maybe_unused]] double eps) {
   if constexpr (refused<parameter_check<E, Weight>>) {
     return parameter_check<E, Weight>{};
+  } else if constexpr (half_float<value_of<E>>) {
+    return rounded_to<common_value<E, Weight>>(
+        rms_normed(capture_unrounded<float>(SHAPECAST_FWD(e)), SHAPECAST_FWD(weight), eps));
   } else {
     check_fit("cannot broadcast the weight", operand_shape(weight), "to", e.shape(), stretch::first);
     return let(capture_as<real_for<E>>(SHAPECAST_FWD(e)),
@@ -39,6 +42,9 @@ constexpr auto layer_normed([[maybe_unused]] E&& e, [[maybe_unused]] Weight&& we
                             [[maybe_unused]] double eps) {
   if constexpr (refused<parameter_check<E, Weight, Bias>>) {
     return parameter_check<E, Weight, Bias>{};
+  } else if constexpr (half_float<value_of<E>>) {
+    return rounded_to<common_value<E, Weight, Bias>>(
+        layer_normed(capture_unrounded<float>(SHAPECAST_FWD(e)), SHAPECAST_FWD(weight), SHAPECAST_FWD(bias), eps));
   } else {
     check_fit("cannot broadcast the weight", operand_shape(weight), "to", e.shape(), stretch::first);
     check_fit("cannot broadcast the bias", operand_shape(bias), "to", e.shape(), stretch::first);
@@ -64,6 +70,10 @@ auto cosine_of([[maybe_unused]] const Given& given, [[maybe_unused]] A&& first, 
     return mistake<operation_not_defined_for<cosine, value_of<A>, value_of<B>>>{};
   } else if constexpr (refused<real_check<A, value_of<B>>>) {
     return real_check<A, value_of<B>>{};
+  } else if constexpr (half_float<value_of<A>> || half_float<value_of<B>>) {
+    using T = promote_t<real_for<A>, real_for<B>>;
+    return rounded_to<T>(cosine_of(given, capture_unrounded<computed_t<T>>(SHAPECAST_FWD(first)),
+                                   capture_unrounded<computed_t<T>>(SHAPECAST_FWD(second))));
   } else {
     const S shape = broadcast_all(first.shape(), second.shape());
     const auto chosen = resolve(shape, given);

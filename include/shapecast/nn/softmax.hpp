@@ -38,7 +38,9 @@ constexpr auto total(const Chosen& chosen, const E& e) {
 template <class E, class F>
 constexpr auto with_floats([[maybe_unused]] E&& e, [[maybe_unused]] F f) {
   using T = floating_t<value_of<E>>;
-  if constexpr (!simd::packable_float<T>) {
+  if constexpr (half_float<T>) {
+    return rounded_to<T>(with_floats(capture_unrounded<float>(SHAPECAST_FWD(e)), f));
+  } else if constexpr (!simd::packable_float<T>) {
     return mistake<operation_not_defined_for<exp_op, value_of<E>>>{};
   } else if constexpr (promotes_silently<T, value_of<E>>) {
     return mistake<silent_promotion_to_double<exp_op, value_of<E>, try_astype>>{};

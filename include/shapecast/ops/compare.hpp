@@ -186,6 +186,9 @@ struct where_op : cheap_operation {
     using C = common_value<A, B>;
     if constexpr (promotes_silently<C, operand_type<A>, operand_type<B>>) {
       return mistake<silent_promotion_to_double<where_op, operand_value<A>, operand_value<B>, try_astype>>{};
+    } else if constexpr (half_float<operand_value<A>> || half_float<operand_value<B>>) {
+      return rounded_to<C>(map_as<bool, computed_t<C>, computed_t<C>>(
+          where_op{}, SHAPECAST_FWD(condition), unrounded(SHAPECAST_FWD(a)), unrounded(SHAPECAST_FWD(b))));
     } else {
       return map_as<bool, C, C>(where_op{}, SHAPECAST_FWD(condition), SHAPECAST_FWD(a), SHAPECAST_FWD(b));
     }

@@ -47,7 +47,7 @@ using product_type = decltype(find_product_type<A, B>());
 template <class T, class E>
 SHAPECAST_INLINE constexpr decltype(auto) as_factor(E&& e) {
   if constexpr (number<T> && !std::is_same_v<T, value_of<E>>) {
-    return capture_as<T>(SHAPECAST_FWD(e));
+    return capture_unrounded<T>(SHAPECAST_FWD(e));
   } else if constexpr (owning<E> && std::is_lvalue_reference_v<E>) {
     return capture(e);  // borrowed, so that a resize is caught
   } else {
@@ -60,9 +60,11 @@ template <class S, class Space, class A, class B>
 SHAPECAST_INLINE constexpr auto contract_pair(const S& shape, const Space& space, const int* a_place, A&& a,
                                               const int* b_place, B&& b) {
   using T = typename product_type<A, B>::type;
-  auto x = laid_over(space, a_place, as_factor<T>(SHAPECAST_FWD(a)));
-  auto y = laid_over(space, b_place, as_factor<T>(SHAPECAST_FWD(b)));
-  if constexpr (simd::packable_float<T>) {
+  auto x = laid_over(space, a_place, as_factor<computed_t<T>>(SHAPECAST_FWD(a)));
+  auto y = laid_over(space, b_place, as_factor<computed_t<T>>(SHAPECAST_FWD(b)));
+  if constexpr (half_float<T>) {
+    return rounded_to<T>(contract_node<S, Space, decltype(x), decltype(y)>(shape, space, std::move(x), std::move(y)));
+  } else if constexpr (simd::packable_float<T>) {
     return contract_node<S, Space, decltype(x), decltype(y)>(shape, space, std::move(x), std::move(y));
   } else {
     const auto summed = [&] {

@@ -176,8 +176,14 @@ SHAPECAST_NOINLINE constexpr index_array<> plan_einsum(std::string_view text, co
 
 template <class S, class T, class Schedule, class... E>
 SHAPECAST_INLINE constexpr auto make_einsum(const S& shape, const Schedule& schedule, E&&... e) {
-  return einsum_node<S, einsum_arithmetic, Schedule, std::remove_cvref_t<decltype(capture_as<T>(SHAPECAST_FWD(e)))>...>(
-      shape, schedule, capture_as<T>(SHAPECAST_FWD(e))...);
+  if constexpr ((half_float<operand_value<E>> || ...)) {
+    using W = computed_t<T>;
+    return rounded_to<T>(make_einsum<S, W>(shape, schedule, capture_unrounded<W>(SHAPECAST_FWD(e))...));
+  } else {
+    return einsum_node<S, einsum_arithmetic, Schedule,
+                       std::remove_cvref_t<decltype(capture_as<T>(SHAPECAST_FWD(e)))>...>(
+        shape, schedule, capture_as<T>(SHAPECAST_FWD(e))...);
+  }
 }
 
 template <class S, class T, class Strategy, int N, class... E>

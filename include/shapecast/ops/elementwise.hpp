@@ -1,6 +1,7 @@
 // Turns an operation into a function on expressions: broadcasts the shapes, promotes the types, and builds the node.
 #pragma once
 
+#include "shapecast/expr/rounded.hpp"
 #include "shapecast/tensor/tensor.hpp"
 
 namespace shapecast {
@@ -70,7 +71,7 @@ template <class C, class... T>
 inline constexpr bool promotes_silently =
 #ifdef SHAPECAST_NO_SILENT_DOUBLE
     std::is_same_v<real_t<C>, double> &&
-    (!(std::is_same_v<real_t<T>, double> || ...) || (std::is_same_v<real_t<T>, float> || ...));
+    (!(std::is_same_v<real_t<T>, double> || ...) || (std::is_same_v<computed_t<real_t<T>>, float> || ...));
 #else
     false;
 #endif
@@ -104,6 +105,27 @@ SHAPECAST_INLINE constexpr auto map_as([[maybe_unused]] Op op, E&&... e) {
 template <class To, class Ignored>
 using same_for = To;
 
+/// For operands that hold 16-bit floats, and whose common type is C. A test, such as `==`, is about the values that
+/// would be stored, so its operands are rounded.
+template <class C, class Op, class... E>
+SHAPECAST_INLINE constexpr auto map_halves([[maybe_unused]] Op op, [[maybe_unused]] E&&... e) {
+  using W = computed_t<C>;
+  if constexpr (!applicable<Op, same_for<W, E>...>) {
+    return first_mistake<decltype(common_shape(e...)), mistake<operation_not_defined_for<Op, operand_value<E>...>>>{};
+  } else if constexpr (std::is_same_v<result_of<Op, same_for<W, E>...>, bool>) {
+    const auto stored = []<class X>(X&& x) -> decltype(auto) {
+      if constexpr (expression<X>) {
+        return SHAPECAST_FWD(x);
+      } else {
+        return scalar_cast<C>(x);
+      }
+    };
+    return map_as<same_for<W, E>...>(static_cast<Op&&>(op), stored(SHAPECAST_FWD(e))...);
+  } else {
+    return rounded_to<C>(map_as<same_for<W, E>...>(static_cast<Op&&>(op), unrounded(SHAPECAST_FWD(e))...));
+  }
+}
+
 /// Numbers are promoted to one type. If any operand holds a user's type, all go to the operation as they are.
 template <class Op, class... E>
 SHAPECAST_INLINE constexpr auto map_promoted(Op op, E&&... e) {
@@ -111,6 +133,8 @@ SHAPECAST_INLINE constexpr auto map_promoted(Op op, E&&... e) {
     using C = typename argument_type<Op, promote_t<operand_type<E>...>>::type;
     if constexpr (promotes_silently<C, operand_type<E>...>) {
       return mistake<silent_promotion_to_double<Op, operand_value<E>..., try_astype>>{};
+    } else if constexpr ((half_float<operand_value<E>> || ...)) {
+      return map_halves<C>(static_cast<Op&&>(op), SHAPECAST_FWD(e)...);
     } else {
       return map_as<same_for<C, E>...>(static_cast<Op&&>(op), SHAPECAST_FWD(e)...);
     }
@@ -161,7 +185,7 @@ namespace detail {
 
 template <element T, expression E>
 SHAPECAST_INLINE constexpr auto convert_elements(E&& e) {
-  if constexpr (std::is_same_v<T, value_of<E>>) {
+  if constexpr (std::is_same_v<T, value_of<E>> && !half_float<T>) {  // a cast to 16 bits always rounds
     return map_as<T>(retype_op{}, SHAPECAST_FWD(e));
   } else {
     return map_as<value_of<E>>(cast_op<T>{}, SHAPECAST_FWD(e));

@@ -14,7 +14,7 @@ constexpr auto all_close([[maybe_unused]] const A& a, [[maybe_unused]] const B& 
     return decltype(common_shape(a, b)){};
   } else {
     using C = promote_t<operand_type<A>, operand_type<B>>;
-    using T = std::conditional_t<std::is_integral_v<C>, double, C>;
+    using T = std::conditional_t<std::is_integral_v<C>, double, computed_t<C>>;
     const auto x = capture_as<T>(a);
     const auto y = capture_as<T>(b);
     return all_of(x == y || (abs(x - y) <= absolute + relative * abs(y) && isfinite(y))).item();

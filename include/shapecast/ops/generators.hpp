@@ -27,27 +27,33 @@ constexpr auto ones(const S& shape) {
 
 /// An integer or floating-point type.
 template <class T>
-concept real_number = std::is_arithmetic_v<T> && !std::is_same_v<T, bool>;
+concept real_number = (std::is_arithmetic_v<T> || detail::half_float<T>)&&!std::is_same_v<T, bool>;
 
 namespace detail {
 
+/// Double or wider.
+template <class T>
+using precise_t = std::common_type_t<computed_t<T>, double>;
+
 template <class T>
 struct progression {
+  using term = std::conditional_t<half_float<T>, double, T>;
+
   template <class I>
   SHAPECAST_INLINE constexpr T operator()(I i) const {
     if constexpr (std::is_integral_v<T>) {
       return simd::add(start, simd::mul(static_cast<T>(i), step));
     } else {
-      return start + static_cast<T>(i) * step;
+      return start + static_cast<term>(i) * step;
     }
   }
 
-  T start;
-  T step;
+  term start;
+  term step;
 };
 
 /// Computed in double or wider, as in NumPy.
-template <class T, class Real = std::common_type_t<T, double>>
+template <class T, class Real = precise_t<T>>
 struct even_spacing {
   template <class I>
   SHAPECAST_INLINE constexpr T operator()(I i) const {
@@ -93,7 +99,8 @@ constexpr auto counted_range(Start start, Stop stop, Step step) {
       }
     }
   }
-  return generator_node(shape<dyn>{count}, progression<T>{cast_op<T>::apply(start), cast_op<T>::apply(step)});
+  using cast = cast_op<typename progression<T>::term>;
+  return generator_node(shape<dyn>{count}, progression<T>{cast::apply(start), cast::apply(step)});
 }
 
 /// True where j - i lies between two bounds.
@@ -136,19 +143,18 @@ constexpr auto arange(Stop stop) {
 }
 /// 0, 1, ... N - 1, with a static shape.
 template <real_number T, index_t N>
-requires(N >= 0 && (std::is_floating_point_v<T> || N == 0 ||
+requires(N >= 0 && (!std::is_integral_v<T> || N == 0 ||
                     detail::fits<std::conditional_t<std::is_integral_v<T>, T, int>>(N - 1))) constexpr auto arange() {
   return detail::generator_node(shape<N>{}, detail::progression<T>{0, 1});
 }
 
 /// `count` evenly spaced values from `start` to `stop`, which is the last one if `endpoint`.
 template <real_number T>
-constexpr auto linspace(std::common_type_t<T, double> start, std::common_type_t<T, double> stop, index_t count,
-                        bool endpoint = true) {
+constexpr auto linspace(detail::precise_t<T> start, detail::precise_t<T> stop, index_t count, bool endpoint = true) {
   return detail::spaced<T>(start, stop, shape<dyn>{count}, endpoint);
 }
 template <real_number T, index_t Count>
-requires(Count >= 0) constexpr auto linspace(std::common_type_t<T, double> start, std::common_type_t<T, double> stop) {
+requires(Count >= 0) constexpr auto linspace(detail::precise_t<T> start, detail::precise_t<T> stop) {
   return detail::spaced<T>(start, stop, shape<Count>{}, true);
 }
 

@@ -75,7 +75,9 @@ constexpr auto along_lanes(const Given& given, E&& e) {
 
 template <class Reducer, class Given, class E>
 constexpr auto scanned([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e) {
-  if constexpr (reducer_for<Reducer, value_of<E>>) {
+  if constexpr (half_float<value_of<E>>) {
+    return rounded_to<value_of<E>>(scanned<Reducer>(given, capture_unrounded<float>(SHAPECAST_FWD(e))));
+  } else if constexpr (reducer_for<Reducer, value_of<E>>) {
     return along_lanes<scan_routine<Reducer>, widened<value_of<E>>>(given, SHAPECAST_FWD(e));
   } else {
     return mistake<operation_not_defined_for<Reducer, value_of<E>>>{};
@@ -86,6 +88,8 @@ template <bool Positions, class Given, expression E>
 constexpr auto sorted([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e) {
   if constexpr (refused<order_check<E>>) {
     return order_check<E>{};
+  } else if constexpr (half_float<value_of<E>>) {
+    return rounded_to<value_of<E>>(sorted<Positions>(given, capture_as<float>(SHAPECAST_FWD(e))));
   } else {
     return along_lanes<sort_routine<Positions>, value_of<E>>(given, SHAPECAST_FWD(e));
   }
@@ -102,6 +106,9 @@ auto best_k([[maybe_unused]] const Given& given, [[maybe_unused]] const E& e, [[
     return mistake<negative_argument<static_value<K>>>{};
   } else if constexpr (extent != dyn && static_value<K> > extent) {
     return mistake<k_exceeds_extent<static_value<K>, extent, show<shape_of<E>>>>{};
+  } else if constexpr (half_float<value_of<E>>) {
+    auto best = best_k(given, capture_as<float>(e), k, End{});
+    return top_k_result<value_of<E>, shape_of<decltype(best.values)>>{best.values, std::move(best.indices)};
   } else {
     const auto chosen = resolve(e.shape(), given);
     const int axis = chosen.axis[0];

@@ -153,8 +153,9 @@ SHAPECAST_INLINE constexpr auto multiply_pairs(const S& shape, [[maybe_unused]] 
                                                const pairing& pairs, A&& a, B&& b) {
   if constexpr (ranked_shape<S> && S::static_rank == Space::static_rank) {
     using T = typename product_type<A, B>::type;
-    return make_map(shape, multiply_op{}, laid_over(shape, pairs.a, as_factor<T>(SHAPECAST_FWD(a))),
-                    laid_over(shape, pairs.b, as_factor<T>(SHAPECAST_FWD(b))));
+    return rounded_to<T>(make_map(shape, multiply_op{},
+                                  laid_over(shape, pairs.a, as_factor<computed_t<T>>(SHAPECAST_FWD(a))),
+                                  laid_over(shape, pairs.b, as_factor<computed_t<T>>(SHAPECAST_FWD(b)))));
   } else {
     return contract_pair(shape, space, pairs.a, SHAPECAST_FWD(a), pairs.b, SHAPECAST_FWD(b));
   }

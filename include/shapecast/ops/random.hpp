@@ -78,6 +78,19 @@ struct uniform_draw {
   T greatest;  // as rounding alone could reach the upper bound
 };
 
+/// A float draw, rounded down: each value is as likely as the gap above it is wide, and the upper bound stays out.
+template <half_float T>
+struct uniform_draw<T> : uniform_draw<float> {
+  T operator()(index_t i) const {
+    const float value = uniform_draw<float>::operator()(i);
+    const T near = value;
+    return near > value ? T::from_bits(static_cast<std::uint16_t>(near.bits() + (value < 0 ? 1 : -1))) : near;
+  }
+};
+
+template <class T>
+concept drawable = simd::packable_float<T> || half_float<T>;
+
 /// Box and Muller's method.
 template <class T>
 struct normal_draw {
@@ -102,18 +115,20 @@ auto drawn(const S& extents, const Draw& draw) {
 }  // namespace detail
 
 /// Uniform in [low, high), or `low` if the two are equal.
-template <detail::simd::packable_float T = double, shape_type S>
+template <detail::drawable T = double, shape_type S>
 auto random_uniform(const S& shape, std::uint64_t seed, std::type_identity_t<T> low = 0,
                     std::type_identity_t<T> high = 1) {
   if (!(low <= high && std::isfinite(high - low)))
     detail::raise<std::invalid_argument>("random_uniform needs low <= high, a finite distance apart");
-  return detail::drawn(shape, detail::uniform_draw<T>{seed, low, high - low, std::nextafter(high, low)});
+  using wide = detail::computed_t<T>;
+  const detail::uniform_draw<wide> draw{seed, low, high - low, std::nextafter(wide{high}, wide{low})};
+  return detail::drawn(shape, detail::uniform_draw<T>{draw});
 }
 
 /// Normally distributed. It is computed in double, and then rounded to T.
-template <detail::simd::packable_float T = double, shape_type S>
-auto random_normal(const S& shape, std::uint64_t seed, std::type_identity_t<T> mean = 0,
-                   std::type_identity_t<T> stddev = 1) {
+template <detail::drawable T = double, shape_type S>
+auto random_normal(const S& shape, std::uint64_t seed, detail::computed_t<T> mean = 0,
+                   detail::computed_t<T> stddev = 1) {
   if (!(stddev >= 0 && std::isfinite(stddev) && std::isfinite(mean)))
     detail::raise<std::invalid_argument>("random_normal needs a finite mean, and a finite stddev of at least zero");
   return detail::drawn(shape, detail::normal_draw<T>{seed, mean, stddev});

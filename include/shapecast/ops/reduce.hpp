@@ -113,6 +113,9 @@ SHAPECAST_INLINE constexpr auto reduce_with([[maybe_unused]] const Given& given,
   constexpr bool keep = (std::is_same_v<Options, keepdims_t> || ...);
   if constexpr (refused<chosen>) {
     return chosen{};
+  } else if constexpr (half_float<value_of<E>>) {
+    return through_float(SHAPECAST_FWD(e),
+                         [&](auto&& x) { return reduce_with<Formula>(given, SHAPECAST_FWD(x), options...); });
   } else if constexpr (requires { requires Formula::takes_ddof; }) {
     double delta = 0;
     (

@@ -196,6 +196,8 @@ constexpr auto summed_to([[maybe_unused]] E&& e, [[maybe_unused]] const S& shape
   using check = decltype(merge_types<S, shape_of<E>, stretch::first, cannot_sum_to, show<shape_of<E>>, show<S>>());
   if constexpr (refused<check>) {
     return check{};
+  } else if constexpr (half_float<value_of<E>>) {
+    return rounded_to<value_of<E>>(summed_to(capture_unrounded<float>(SHAPECAST_FWD(e)), shape));
   } else {
     check_fit("cannot sum to", shape, "from", e.shape(), stretch::first);
     return and_then(reduce_over<true>(sum_reducer{}, axes_to_sum(shape, e.shape()), SHAPECAST_FWD(e)),

@@ -24,7 +24,7 @@ SHAPECAST_INLINE R from_batch(const xsimd::batch<T>& b) {
 }
 
 template <class T, class R>
-concept batchable_as = packable<T> && !mask_value<T> && sizeof(T) == sizeof(R);
+concept batchable_as = packable<T> && !mask_value<T> && !half_float<T> && sizeof(T) == sizeof(R);
 
 template <class F, class R, class... T>
 concept batch_callable = batchable_as<R, R> &&(batchable_as<T, R>&&...) &&

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "shapecast/simd/compare.hpp"
+#include "shapecast/simd/half.hpp"
+#include "shapecast/simd/load.hpp"
 #include "shapecast/simd/resize.hpp"
 #include "shapecast/simd/sign.hpp"
 
@@ -40,10 +42,52 @@ SHAPECAST_INLINE constexpr like<To, V> truncate_to(const V& a) {
 }
 
 template <packable To, packable_value V>
+SHAPECAST_INLINE constexpr like<To, V> convert(const V& a);
+
+/// From or to a 16-bit float, by way of a float that loses nothing of the result.
+template <class To, packable T>
+SHAPECAST_INLINE constexpr To convert_half(T a) {
+  if constexpr (half_float<T>) {
+    return convert<To>(static_cast<float>(a));
+  } else {
+    return To(a);
+  }
+}
+
+template <class To, class T, class A, int... K>
+SHAPECAST_INLINE pack<To, A> convert_half(const indexed<T, A, K...>& a) {
+  if constexpr (A::lane_bytes < 4) {
+    return repack<A>(convert<To>(repack<widened_abi<float, A>>(a)));
+  } else if constexpr (half_float<T>) {
+    return convert<To>(pack<float, A>{{native::widen_half<T, A::lanes>(a.reg[K])...}});
+  } else if constexpr (std::is_same_v<T, float>) {
+    return {{native::narrow_half<To, A::lanes>(a.reg[K])...}};
+  } else if constexpr (std::is_same_v<T, double>) {
+    // As round_to_odd does.
+    const auto near = cast<float>(a);
+    const auto size = abs(a), back = abs(cast<double>(near));
+    const auto up = convert<std::uint32_t>(gt(back, size)), down = convert<std::uint32_t>(lt(back, size));
+    const auto bits = reinterpret<std::uint32_t>(near);
+    return convert<To>(
+        reinterpret<float>(pack<std::uint32_t, A>{{((bits.reg[K] - up.reg[K]) | up.reg[K] | down.reg[K])...}}));
+  } else if constexpr (sizeof(T) <= 2 || std::is_same_v<To, float16>) {
+    return convert<To>(convert<float>(a));  // exact, or too big either way
+  } else {
+    T from[A::size];
+    To to[A::size];
+    store(from, a);
+    for (int i = 0; i < A::size; ++i) to[i] = To(from[i]);
+    return load<A>(to);
+  }
+}
+
+template <packable To, packable_value V>
 SHAPECAST_INLINE constexpr like<To, V> convert(const V& a) {
   using From = scalar_of<V>;
   if constexpr (std::is_same_v<To, From>) {
     return a;
+  } else if constexpr (half_float<To> || half_float<From>) {
+    return convert_half<To>(a);
   } else if constexpr (mask_value<To>) {
     return ne(a, V{});
   } else if constexpr (mask_value<From>) {

@@ -1,6 +1,7 @@
 // A pack: a few registers of one element type, worked on in step.
 #pragma once
 
+#include "shapecast/core/float16.hpp"
 #include "shapecast/simd/native.hpp"
 
 namespace shapecast::detail {
@@ -13,8 +14,9 @@ concept packable_float = std::is_same_v<T, float> || std::is_same_v<T, double>;
 template <class T>
 concept packable_integer = std::is_integral_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8;
 
+/// A pack of 16-bit floats holds their bits, and can only be moved and converted.
 template <class T>
-concept packable = std::is_same_v<T, bool> || packable_integer<T> || packable_float<T>;
+concept packable = std::is_same_v<T, bool> || packable_integer<T> || packable_float<T> || half_float<T>;
 
 /// The layout that every pack of one kernel shares: `Count` registers of `Lanes` lanes. `LaneBytes` is the size of the
 /// kernel's widest element type.
@@ -95,12 +97,17 @@ concept mask_value = std::is_same_v < scalar_of<V>,
 bool > ;
 
 template <class T>
-concept packable_bits = packable<T> && !packable_float<T>;
+concept packable_bits = packable<T> && std::is_integral_v<T>;
 
 template <class Abi, class T, int... K>
 SHAPECAST_INLINE pack<T, Abi> splat(T x, indices<K...>) {
   using lane = typename pack<T, Abi>::lane_type;
-  const auto value = static_cast<lane>(x);
+  lane value;
+  if constexpr (half_float<T>) {
+    value = x.bits();
+  } else {
+    value = static_cast<lane>(x);
+  }
   // Subtracting zero keeps -0.0, where adding would not.
   const auto r = std::is_same_v<T, bool> ? register_of<T, Abi>{} - value : value - register_of<T, Abi>{};
   return {{(static_cast<void>(K), r)...}};
@@ -137,7 +144,7 @@ SHAPECAST_INLINE pack<T, Abi> iota() {
 }
 
 template <class T, class A>
-SHAPECAST_INLINE T lane(const pack<T, A>& a, index_t i) {
+requires(!half_float<T>) SHAPECAST_INLINE T lane(const pack<T, A>& a, index_t i) {
   return static_cast<T>(a.reg[i / A::lanes][i % A::lanes]);
 }
 

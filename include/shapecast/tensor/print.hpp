@@ -50,10 +50,13 @@ std::vector<std::string> format_reals(const std::vector<Real>& values, bool alon
   Real high = 0;
   for (const Real value : values) {
     if (!std::isfinite(value) || value == 0) continue;
-    low = std::min(low, std::abs(value));
-    high = std::max(high, std::abs(value));
+    low = std::min<Real>(low, std::abs(value));
+    high = std::max<Real>(high, std::abs(value));
   }
-  const Real limit = sizeof(Real) <= sizeof(float) ? Real(1e6) : alone ? Real(1e16) : Real(1e8);
+  const Real limit = half_float<Real>                ? Real(1e3)
+                     : sizeof(Real) <= sizeof(float) ? Real(1e6)
+                     : alone                         ? Real(1e16)
+                                                     : Real(1e8);
   const bool scientific = high > 0 && (high >= limit || (alone ? low < 1e-4L : low < Real(1e-4) || high / low > 1000));
 
   const auto shown = [&](Real value, int least) {
@@ -125,7 +128,7 @@ std::string format_complex_scalar(std::complex<Real> value) {
 template <class T>
 std::vector<std::string> format_elements(const std::vector<T>& values, bool alone) {
   std::vector<std::string> texts;
-  if constexpr (std::is_floating_point_v<T>) {
+  if constexpr (kind_of<T> == kind::floating) {
     texts = format_reals(values, alone);
   } else if constexpr (complex_number<T>) {
     if (alone) return {format_complex_scalar(values[0])};
