@@ -9,7 +9,7 @@ endif()
 
 # The slowest to compile come first.
 add_executable(bench xtensor.cpp products.cpp any_shape.cpp static.cpp eigen.cpp hand.cpp main.cpp loop.cpp
-  train_step.cpp)
+  train_step.cpp half.cpp)
 target_link_libraries(bench PRIVATE shapecast::shapecast benchmark::benchmark openblas)
 target_include_directories(bench SYSTEM PRIVATE "${SHAPECAST_EIGEN_INCLUDE_DIR}" "${SHAPECAST_XTENSOR_INCLUDE_DIR}")
 target_include_directories(bench PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

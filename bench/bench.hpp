@@ -42,6 +42,7 @@ inline bool enter(std::string_view contestant, std::initializer_list<kernel> ent
 }
 
 inline constexpr int tiny_repeats = 1000;
+inline constexpr int large_rows = 1 << 17;  // of 256 elements: 64 MiB an array, even in 16 bits
 
 /// A call would cost more than tiny itself, so it is repeated inline, on the contestant's own types.
 template <class Table, class Column, class Row, class Step>

@@ -2,6 +2,8 @@
 #include <benchmark/benchmark.h>
 #include <sys/mman.h>
 
+#include <shapecast/core/float16.hpp>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -64,6 +66,7 @@ class workspace {
 
   std::vector<double> result() const {
     const auto widened = [&](const auto* data) { return std::vector<double>(data, data + result_.count); };
+    if (result_.element == type::bf16) return widened(static_cast<shapecast::bfloat16*>(pointers_[0]));
     return result_.element == type::f64 ? widened(static_cast<double*>(pointers_[0]))
                                         : widened(static_cast<float*>(pointers_[0]));
   }
@@ -72,7 +75,9 @@ class workspace {
   static constexpr std::size_t huge_page = 2 << 20;
 
   static std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
-  static std::size_t size_of(type element) { return element == type::u8 ? 1 : element == type::f32 ? 4 : 8; }
+  static std::size_t size_of(type element) {
+    return element == type::u8 ? 1 : element == type::bf16 ? 2 : element == type::f32 ? 4 : 8;
+  }
 
   template <class Next>
   static void fill(const buffer& part, void* to, Next next) {
@@ -80,6 +85,7 @@ class workspace {
       std::generate_n(data, part.count, [&] { return static_cast<T>(next()); });
     };
     if (part.element == type::u8) as(static_cast<std::uint8_t*>(to));
+    if (part.element == type::bf16) as(static_cast<shapecast::bfloat16*>(to));
     if (part.element == type::f32) as(static_cast<float*>(to));
     if (part.element == type::f64) as(static_cast<double*>(to));
   }
@@ -210,6 +216,11 @@ class table {
     if (seconds.contains("forward")) {
       std::printf(" forward %.4g; static/forward %.2f", time("forward"), time("static") / time("forward"));
     }
+    static_times_[work.name] = time("static");
+    if (static_times_.contains(work.narrows)) {
+      std::printf(" %.2f times as fast as %s", static_times_[work.narrows] / time("static"),
+                  std::string(work.narrows).c_str());
+    }
     if (work.respells.empty() && work.in_mean) {
       for (int i = 0; i < 3; ++i) logs_[i] += std::log(ratios[i]);
       ++count_;
@@ -228,6 +239,7 @@ class table {
   }
 
  private:
+  std::map<std::string_view, double> static_times_;
   double logs_[3] = {};
   int count_ = 0;
 };

@@ -1,4 +1,4 @@
-// The buffers of each row. shapecast_rows.hpp and products.cpp have the formulas.
+// The buffers of each row. shapecast_rows.hpp, products.cpp and half.cpp have the formulas.
 #pragma once
 
 #include <string_view>
@@ -9,7 +9,7 @@
 
 namespace bench {
 
-enum class type { u8, f32, f64 };
+enum class type { u8, bf16, f32, f64 };
 
 /// Inputs are uniform between the bounds.
 struct buffer {
@@ -24,6 +24,7 @@ struct row {
   int repeats = 1;              // of the work, in one call of a kernel
   std::string_view respells{};  // a row with the same work, whose loops and peers serve this one too
   bool in_mean = true;          // a sweep over sizes would outweigh the other rows
+  std::string_view narrows{};   // an earlier row with the same work on wider elements
 };
 
 inline std::vector<row> all_rows() {
@@ -37,6 +38,10 @@ inline std::vector<row> all_rows() {
                                      {perceptron::weights_at(perceptron::layers), -0.1, 0.1}};
   const auto product = [](std::string_view name, int m, int k, int n, int repeats = 1) {
     return row{name, {{m * n}, {m * k}, {k * n}}, repeats, {}, false};
+  };
+  const auto large = [](type element) {
+    const buffer rows{large_rows * 256, -3, 3, element};
+    return std::vector<buffer>{rows, rows, {256, -1, 1, element}};
   };
   return {
       {"context", context},
@@ -59,6 +64,8 @@ inline std::vector<row> all_rows() {
       {"stencil", {square, square}},
       {"softmax_written", softmax, 1, "softmax"},
       {"names", context, 1, "context"},
+      {"bias_relu_large", large(type::f32), 1, {}, false},
+      {"bias_relu_bfloat16", large(type::bf16), 1, {}, false, "bias_relu_large"},
       product("matmul_64", 64, 64, 64),
       product("matmul_127", 127, 127, 127),
       product("matmul_256", 256, 256, 256),

@@ -32,9 +32,10 @@ SHAPECAST_INLINE holding<float, Lanes> widen_half(holding<std::uint16_t, Lanes> 
     using I = holding<std::int32_t, Lanes>;
     const I bits = resize<std::int32_t, Lanes>(r);
     const I size = bits & 0x7fff;
-    const I moved = ((size << 13) + 0x38000000) | ((size >= 0x7c00) & 0x7f800000) | ((size > 0x7c00) & 0x400000);
-    const I subnormal = I(__builtin_convertvector(size, F) * 0x1p-24f);
-    return F(U(blend(I(size < 0x400), subnormal, moved)) | U(bits ^ size) << 16);
+    const I is_subnormal = size < 0x400;
+    const I moved = ((size << 13) + 0x38000000 + (is_subnormal & 0x800000)) | ((size >= 0x7c00) & 0x7f800000);
+    // A subnormal was given a leading one, which this takes away. It also makes a NaN quiet.
+    return F(U(F(moved) - F(is_subnormal & 0x38800000)) | U(bits ^ size) << 16);
 #endif
   }
 }
@@ -42,14 +43,18 @@ SHAPECAST_INLINE holding<float, Lanes> widen_half(holding<std::uint16_t, Lanes> 
 /// The upper 16 bits of each lane.
 template <int Lanes, class I>
 SHAPECAST_INLINE holding<std::uint16_t, Lanes> upper_halves(I r) {
+  const I shifted = r >> 16;  // with its sign, so that x86's packing never saturates
+  using Out [[maybe_unused]] = holding<std::uint16_t, Lanes>;
 #ifdef __SSE2__
-  if constexpr (sizeof(I) <= 32) {
-    const I shifted = r >> 16;  // with its sign, so that nothing saturates
-    const auto high = permute<progression<width<I> - 4, 1, 4>>(shifted, shifted, make_indices<4>{});
-    return holding<std::uint16_t, Lanes>(_mm_packs_epi32(__m128i(repeat<4, 4>(shifted)), __m128i(high)));
-  } else
+  if constexpr (sizeof(I) == 16) return Out(_mm_packs_epi32(__m128i(shifted), __m128i(shifted)));
+#ifdef __AVX2__
+  else if constexpr (sizeof(I) == 32)
+    return Out(
+        _mm_packs_epi32(_mm256_castsi256_si128(__m256i(shifted)), _mm256_extracti128_si256(__m256i(shifted), 1)));
 #endif
-    return resize<std::uint16_t, Lanes>(r >> 16);
+  else
+#endif
+    return resize<std::uint16_t, Lanes>(shifted);
 }
 
 // At -O0 the intrinsics are macros in g++, which convert their own mask to a signed type.
@@ -77,10 +82,13 @@ SHAPECAST_INLINE holding<std::uint16_t, Lanes> narrow_half(holding<float, Lanes>
 #endif
 #else
     const I size = I(r) & 0x7fffffff;
-    const I normal = (size - 0x37fff001 + (size >> 13 & 1)) >> 13;
-    const I subnormal = I(decltype(r)(size) + 0.5f) - 0x3f000000;
-    const I beyond = ((size > 0x7f800000) & ((size >> 13 & 0x3ff) | 0x200)) | 0x7c00;
-    const I rounded = blend(I(size < 0x38800000), subnormal, blend(I(size < 0x47800000), normal, beyond));
+    using F = decltype(r);
+    const F held = min_or_second(F(size), F{} + 0x1p16f);
+    const I power = I(max_or_second(F(I(held) & 0x7f800000), F{} + 0x1p-14f));
+    // Floats near `lift` are as far apart as the results, so adding it rounds.
+    const I lift = power + (13 << 23);
+    const I payload = (size > 0x7f800000) & ((size >> 13 & 0x3ff) | 0x200);
+    const I rounded = (I(held + F(lift)) - lift + ((power - 0x38800000) >> 13)) | payload;
     return upper_halves<Lanes>(I(U(rounded) << 16) | (I(r) ^ size));
 #endif
   }
