@@ -49,6 +49,7 @@ std::vector<To> on_packs(std::vector<From> from) {
 template <class Half>
 std::vector<Half> every_value() {
   std::vector<Half> all;
+  all.reserve(0x10000);
   for (int bits = 0; bits < 0x10000; ++bits) all.push_back(Half::from_bits(static_cast<std::uint16_t>(bits)));
   return all;
 }
@@ -84,6 +85,7 @@ using four_floats = simd::abi<4, 4, 2>;
 
 TEMPLATE_TEST_CASE("all 65,536 values widen exactly", "[half]", float16, bfloat16) {
   std::vector<double> expected;
+  expected.reserve(0x10000);
   for (int bits = 0; bits < 0x10000; ++bits) expected.push_back(decoded<TestType>(bits));
   const auto all = every_value<TestType>();
   CHECK(same_elements(on_packs<float, floats>(all), expected));
