@@ -17,6 +17,15 @@ template <class Half, int Lanes>
 SHAPECAST_INLINE holding<float, Lanes> widen_half(holding<std::uint16_t, Lanes> r) {
   using F = holding<float, Lanes>;
   if constexpr (std::is_same_v<Half, bfloat16>) {
+    // One shuffle puts zeros below each element, where extending and shifting would take two steps.
+#ifdef __AVX2__
+    if constexpr (Lanes == 8) {
+      const __m256i places =
+          _mm256_setr_epi16(-1, 0x100, -1, 0x302, -1, 0x504, -1, 0x706, -1, 0x908, -1, 0xb0a, -1, 0xd0c, -1, 0xf0e);
+      return F(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(__m128i(r)), places));
+    }
+#endif
+    if constexpr (Lanes <= 4) return F(permute<zip<0, 8>>(decltype(r){}, r));
     return F(resize<std::uint32_t, Lanes>(r) << 16);
   } else {
 #if defined(__aarch64__)
