@@ -10,9 +10,9 @@ inline namespace SHAPECAST_ISA {
 struct let_binding;
 
 /// The indices that each gather of an evaluation has read and checked.
-struct index_list {
+struct gathered_indices {
   const std::int64_t* indices;
-  index_list* next;
+  gathered_indices* next;
 };
 
 /// What the stages of one evaluation share.
@@ -21,9 +21,9 @@ struct context {
   int overlaps = 0;   // how many leaves so far share memory with it
   int unhoisted = 0;  // how many hoistable parts so far stayed in their kernels
   const let_binding* lets = nullptr;
-  index_list* first_indices = nullptr;
-  index_list* last_indices = nullptr;
-  const index_list* known_indices = nullptr;
+  gathered_indices* first_indices = nullptr;
+  gathered_indices* last_indices = nullptr;
+  const gathered_indices* known_indices = nullptr;
   bool is_explaining = false;  // sources may spend time on their names
 
   bool note(const address_range& read) {

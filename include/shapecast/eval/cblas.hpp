@@ -13,6 +13,12 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
+#ifdef SHAPECAST_USE_CBLAS
+inline constexpr bool uses_cblas = true;
+#else
+inline constexpr bool uses_cblas = false;
+#endif
+
 /// The leading dimension with which row-major BLAS can take a matrix as it lies, or 0. BLAS wants contiguous rows, a
 /// leading dimension of at least their length, sizes that fit an int, and aligned elements.
 template <class T>

@@ -54,7 +54,8 @@ class destination {
   /// Copies the overlapping inputs that are small. Returns whether results can then go straight to the destination.
   SHAPECAST_PLANNING bool set_overlaps_aside(operand* inputs, int count) const {
     bool direct = !repeats_;
-    for (int i = 0; i < count && direct; ++i) direct = !inputs[i].overlaps || is_in_step(inputs[i]) || set_aside(inputs[i]);
+    for (int i = 0; i < count && direct; ++i)
+      direct = !inputs[i].overlaps || is_in_step(inputs[i]) || set_aside(inputs[i]);
     return direct;
   }
 
@@ -117,7 +118,8 @@ class destination {
 struct assignment {
   /// A costly result that is stretched over the destination is computed first, at its own shape, by the same kernel.
   bool fuses() const {
-    return node.how.bind != nullptr && (!node.how.is_costly || product(node_extents, node_rank) >= product(extents, rank));
+    return node.how.bind != nullptr &&
+           (!node.how.is_costly || product(node_extents, node_rank) >= product(extents, rank));
   }
 
   const erased_node& node;
@@ -139,6 +141,8 @@ class delegate {
 
   /// Returns false to decline.
   virtual bool run(const assignment& a) = 0;
+  /// A team for work that has no sources, or null.
+  virtual team* threads() = 0;
 
  protected:
   ~delegate() = default;
@@ -184,7 +188,8 @@ SHAPECAST_INLINE void run_planned(T* out, const S& shape, const index_t* strides
   if constexpr (Few) {
     if (run_if_few(out, shape, node.few, node.node)) return;
   }
-  run_erased({node, extents_of(node_shape).data(), node_shape.rank(), out, extents_of(shape).data(), strides, shape.rank()});
+  run_erased(
+      {node, extents_of(node_shape).data(), node_shape.rank(), out, extents_of(shape).data(), strides, shape.rank()});
 }
 
 template <class Out, class Planned, class NodeShape>

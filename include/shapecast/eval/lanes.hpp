@@ -76,6 +76,7 @@ class lane_source final : public source {
     parts = &child_;
     part_count = 1;
     keeps_first_part = true;
+    effort = 4 * smaller(size(), PTRDIFF_MAX / 4);
     indivisible = only(axis);
     for (int own = 0; own < rank; ++own)
       grain[own] = own == axis ? extent[axis] : larger(child.grain[own], own == rank - 1 ? 64 : 1);

@@ -91,11 +91,13 @@ class reduce_source final : public source {
       strides[axis] = own == no_axis ? 0 : totals.stride[own];
     }
     const index_t budget = larger(chunk_elements, 256 * tile.size());
-    read.size() < 2 * budget ? add(read, totals.data, strides) : add_chunks(read, budget, tile.size(), totals.data, strides);
+    read.size() < 2 * budget ? add(read, totals.data, strides)
+                             : add_chunks(read, budget, tile.size(), totals.data, strides);
   }
 
   void clear(std::byte* totals, index_t count) const {
-    work.operands[0].type->copy({totals, work.operands[0].size, 0}, {const_cast<std::byte*>(identity_), 0, 0}, 1, count);
+    work.operands[0].type->copy({totals, work.operands[0].size, 0}, {const_cast<std::byte*>(identity_), 0, 0}, 1,
+                                count);
   }
 
   /// The axis to cut: the outermost in memory, among those that are long enough.
@@ -103,13 +105,15 @@ class reduce_source final : public source {
     const operand* guide = nullptr;
     for (int k = work.count; k-- > 2;) {
       bool spans = work.operands[k].from == nullptr;
-      for (int axis = 0; spans && axis < work.rank; ++axis) spans = space_[axis] == 1 || work.operands[k].stride[axis] != 0;
+      for (int axis = 0; spans && axis < work.rank; ++axis)
+        spans = space_[axis] == 1 || work.operands[k].stride[axis] != 0;
       if (spans) guide = &work.operands[k];
     }
     int best = 0;
     for (int axis = 1; axis < work.rank; ++axis) {
       const index_t gain = smaller(read.count[axis], 16) - smaller(read.count[best], 16);
-      if (gain > 0 || (gain == 0 && guide != nullptr && magnitude(guide->stride[axis]) > magnitude(guide->stride[best])))
+      if (gain > 0 ||
+          (gain == 0 && guide != nullptr && magnitude(guide->stride[axis]) > magnitude(guide->stride[best])))
         best = axis;
     }
     return best;
@@ -235,7 +239,7 @@ source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, co
   to.add_memory(element_type_of<A>, how.identity, nullptr, nullptr, 0);
   how.across = map_kernel<vector>(*scratch_new<program>(program{{}, {lower<where>(node.child, to)}, {}}));
   how.merge = merge_rows<Reducer, Total, A, vector>;
-  how.merge_totals = merge_rows<Reducer, Total, Total, vector && std::is_same_v<A, Total>>;
+  how.merge_totals = merge_rows < Reducer, Total, Total, vector && std::is_same_v < A, Total >> ;
   how.run_limit = run_limit<A, Total>;
   if constexpr (vector) {
     how.along = reduce_packs<Reducer, Total, program>;

@@ -147,7 +147,8 @@ class selection {
 };
 
 /// The extents of the tiles of lanes in a region. Each tile covers `axis`, whatever the region's extent there.
-SHAPECAST_PLANNING inline void plan_lane_tile(const source& from, box& region, int axis, index_t budget, index_t* tile) {
+SHAPECAST_PLANNING inline void plan_lane_tile(const source& from, box& region, int axis, index_t budget,
+                                              index_t* tile) {
   index_t grain[max_rank];
   for (int own = 0; own < from.rank; ++own) grain[own] = larger(from.grain[own], own == from.rank - 1 ? 64 : 1);
   region.set(axis, 0, 1);
@@ -168,6 +169,7 @@ class search_source final : public source {
     parts = &child_;
     part_count = 1;
     keeps_first_part = true;
+    effort = child.size();
     for (int own = 0; own < child.rank; ++own) {
       if (own != axis) grain[own_axis(own)] = larger(child.grain[own], own == child.rank - 1 ? 64 : 1);
     }

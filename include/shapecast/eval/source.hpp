@@ -107,6 +107,7 @@ class source {
   const element_type& type;
   int rank;
   axis_set indivisible = 0;       // axes that `produce` must be given whole
+  index_t effort = 0;             // about how many cheap operations it takes, if it has no stage and not its size
   bool recomputable = false;      // hoisting it is only an optimisation
   bool is_shared = false;         // it is the value of a `let`, which loads it
   bool keeps_first_part = false;  // it holds tiles of parts[0] in scratch

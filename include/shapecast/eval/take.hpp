@@ -34,11 +34,11 @@ void gather(stream out, stream base, stream index, index_t step, index_t rows, i
 
 /// The same, unless the context has them from an earlier tree of the same node.
 inline const std::int64_t* indices_for(context& shared, source& indices, index_t extent, int axis) {
-  if (const index_list* known = shared.known_indices; known != nullptr) {
+  if (const gathered_indices* known = shared.known_indices; known != nullptr) {
     shared.known_indices = known->next;
     return known->indices;
   }
-  auto* read = scratch_new<index_list>(index_list{read_indices(indices, extent, axis), nullptr});
+  auto* read = scratch_new<gathered_indices>(gathered_indices{read_indices(indices, extent, axis), nullptr});
   (shared.first_indices == nullptr ? shared.first_indices : shared.last_indices->next) = read;
   shared.last_indices = read;
   return read->indices;

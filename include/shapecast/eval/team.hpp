@@ -13,11 +13,12 @@ class team {
  public:
   using task = void(const void* what, source* twin, index_t first, index_t last);
 
-  /// Has every unit below `units` run once. `work` counts cheap operations on elements. With no owner, there are no twins.
+  /// Has every unit below `units` run once. `work` counts cheap operations on elements. With no owner, there are no
+  /// twins.
   virtual void share(source* owner, index_t units, index_t work, task* run, const void* what) = 0;
 
-  /// Produces a region in the tiles that `plan_tile` gives, unless that would not pay. With no grain, it cuts the region
-  /// anywhere, if no bits depend on where.
+  /// Produces a region in the tiles that `plan_tile` gives, unless that would not pay. With no grain, it cuts the
+  /// region anywhere, if no bits depend on where.
   virtual bool split(source& owner, const box& region, const index_t* grain, index_t budget, std::byte* out,
                      const index_t* strides) = 0;
 

@@ -177,7 +177,7 @@ void contract_into(T* out, const index_t* out_steps, const T* g, const index_t* 
     operands[k].reset(element_type_of<T>, data[k]);
     for (int axis = 0; axis < rank; ++axis) operands[k].stride[axis] = steps[k][axis] * index_t{sizeof(T)};
   }
-  sweep_products<T>(space, rank, operands);
+  sweep_products<T>(space, rank, operands, delegate::current() != nullptr ? delegate::current()->threads() : nullptr);
 }
 
 template <class S, class Space, class A, class B>

@@ -96,8 +96,8 @@ constexpr auto sorted([[maybe_unused]] const Given& given, [[maybe_unused]] E&& 
 }
 
 template <class Given, expression E, class K, class End = largest_t, class Run = on_one_thread>
-auto best_k([[maybe_unused]] const Given& given, [[maybe_unused]] const E& e, [[maybe_unused]] K k,
-            End /*end*/ = End{}, [[maybe_unused]] Run run = Run{}) {
+auto best_k([[maybe_unused]] const Given& given, [[maybe_unused]] const E& e, [[maybe_unused]] K k, End /*end*/ = End{},
+            [[maybe_unused]] Run run = Run{}) {
   using check = first_mistake<trace_check<E>, order_check<E>, resolved<shape_of<E>, Given>>;
   constexpr index_t extent = static_extent<shape_of<E>, check>;
   if constexpr (refused<check>) {
@@ -107,7 +107,7 @@ auto best_k([[maybe_unused]] const Given& given, [[maybe_unused]] const E& e, [[
   } else if constexpr (extent != dyn && static_value<K> > extent) {
     return mistake<k_exceeds_extent<static_value<K>, extent, show<shape_of<E>>>>{};
   } else if constexpr (half_float<value_of<E>>) {
-    auto best = best_k(given, capture_as<float>(e), k, End{});
+    auto best = best_k(given, capture_as<float>(e), k, End{}, run);
     return top_k_result<value_of<E>, shape_of<decltype(best.values)>>{best.values, std::move(best.indices)};
   } else {
     const auto chosen = resolve(e.shape(), given);

@@ -16,7 +16,8 @@ void write_on_threads(const parallel_policy& policy, D& destination, const E& e)
   if constexpr (stored_expression<D> && static_shape<S>) {
     using node = std::remove_cvref_t<decltype(capture_as<value_of<D>>(e))>;
     // Loops that are fixed at compile time cannot be shared out.
-    if constexpr (S::static_size >= least_shared_work / 4 && choose_route<S, D::is_contiguous, node>() == route::fixed) {
+    if constexpr (S::static_size >= least_shared_work / 4 &&
+                  choose_route<S, D::is_contiguous, node>() == route::fixed) {
       return run_planned(memory_of(destination), as_planned<S, true>(capture_as<value_of<D>>(e)), operand_shape(e));
     } else {
       write(destination, e);
@@ -34,8 +35,8 @@ struct on_threads {
     context shared;
     source& root = make_source(node, shared);
     if (root.size() == 0 || k == 0) return;
-    thread_team crew(policy.threads, policy.threads.size(policy.threads.pool), root, shared, make_erased_source<Node>,
-                     &node);
+    thread_team crew(policy.threads);
+    crew.join(root, shared, make_erased_source<Node>, &node);
     share_out(root.crew, &root, selection_tiles(root, axis, k), bounded(pending_work(root)), select);
   }
 

@@ -22,26 +22,28 @@ class delegation {
 /// While it lives, whatever this thread plans at run time may use the pool.
 class parallel_scope final : delegate {
  public:
-  explicit parallel_scope(const parallel_policy& policy) : pool_(policy.threads), active_(this) {}
+  explicit parallel_scope(const parallel_policy& policy) : pool_(policy.threads), plain_(pool_), active_(this) {}
 
  private:
   bool run(const assignment& a) override {
     const formula& how = a.node.how;
     if (how.recomputable && product(a.extents, a.rank) < least_shared_work / (how.is_costly ? 4 : 1)) return false;
-    const int threads = pool_.size(pool_.pool);
-    if (threads < 2) return false;
+    thread_team crew(pool_);
+    if (crew.threads < 2) return false;
 
     const delegation none(nullptr);  // what a user's function evaluates stays on its thread
     const scratch_scope scope;
     operand slot;
     destination to(slot, how.type, a.data, a.extents, a.strides, a.rank);
     source& root = make_root(&a, to.shared);
-    thread_team crew(pool_, threads, root, to.shared, make_root, &a);
+    crew.join(root, to.shared, make_root, &a);
     if (a.fuses() && root.size() > 0 && to.set_overlaps_aside(root.inner->operands + 1, how.slots))
       to.shared.overlaps = 0;
     to.take(root);
     return true;
   }
+
+  team* threads() override { return plain_.threads > 1 ? &plain_ : nullptr; }
 
   static source& make_root(const void* what, context& shared) {
     const auto& a = *static_cast<const assignment*>(what);
@@ -50,6 +52,7 @@ class parallel_scope final : delegate {
   }
 
   erased_pool pool_;
+  thread_team plain_;
   delegation active_;
 };
 

@@ -20,8 +20,8 @@ struct pool_job {
   void* what;
 };
 
-/// `size()` is how many jobs it can run at once. `run(n, job)` calls `job(0)` to `job(n - 1)`, on any threads and in any
-/// order, and returns when they all have.
+/// `size()` is how many jobs it can run at once. `run(n, job)` calls `job(0)` to `job(n - 1)`, on any threads and in
+/// any order, and returns when they all have.
 template <class P>
 concept thread_pool = requires(P& pool, int count, pool_job job) {
   { pool.size() } -> std::convertible_to<index_t>;

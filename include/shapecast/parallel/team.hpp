@@ -50,9 +50,14 @@ class thread_team final : public team {
  public:
   using maker = source&(const void* what, context& shared);
 
-  /// `make(what)` gives another tree like `root`, which was made in the context `first`.
-  thread_team(const erased_pool& pool, int count, source& root, const context& first, maker* make, const void* what)
-      : team(count), pool_(pool), first_(first), make_(make), what_(what) {
+  /// The pool outlives it.
+  explicit thread_team(const erased_pool& pool) : team(pool.size(pool.pool)), pool_(pool) {}
+
+  /// Joins a tree that was made in the context `first`, if it has enough work. `make(what)` gives another like it.
+  void join(source& root, const context& first, maker* make, const void* what) {
+    indices_ = first.first_indices;
+    make_ = make;
+    what_ = what;
     if (threads < 2 || pending_work(root) < least_shared_work) return;
     walk_sources(root, [&](source& s) {
       s.crew = this;
@@ -72,7 +77,8 @@ class thread_team final : public team {
       if (would_repeat(*owner, before, units)) return run(what, owner, done, units);
     }
     if (units - done < 2 || work < least_shared_work) return run(what, owner, done, units);
-    run_ranges(owner, done, units, smaller(smaller(units - done, most_ranges), work / (least_shared_work / 8)), run, what);
+    run_ranges(owner, done, units, smaller(smaller(units - done, most_ranges), work / (least_shared_work / 8)), run,
+               what);
   }
 
   bool split(source& owner, const box& region, const index_t* grain, index_t budget, std::byte* out,
@@ -90,12 +96,11 @@ class thread_team final : public team {
     // A few big units are better shared from inside.
     const bool are_big = work / static_cast<double>(first.count()) > 16 * least_shared_work;
     if (first.count() < 2 || (first.count() < 2 * index_t{threads} && are_big && has_pending_sum(owner))) return false;
-    share_out(this, &owner, first.count(), bounded(work),
-              [&](source* twin, index_t unit, index_t last) {
-                tile_walk walk = first;
-                for (walk.jump(unit); unit < last; ++unit, walk.next())
-                  twin->produce(walk.tile, out + region.offset_of(walk.tile, strides), strides);
-              });
+    share_out(this, &owner, first.count(), bounded(work), [&](source* twin, index_t unit, index_t last) {
+      tile_walk walk = first;
+      for (walk.jump(unit); unit < last; ++unit, walk.next())
+        twin->produce(walk.tile, out + region.offset_of(walk.tile, strides), strides);
+    });
     return true;
   }
 
@@ -148,7 +153,7 @@ class thread_team final : public team {
     auto*** twins = scratch_array<source**>(workers);
     for (int worker = 0; owner != nullptr && worker < workers; ++worker) {
       context shared;
-      shared.known_indices = first_.first_indices;
+      shared.known_indices = indices_;
       twins[worker] = list_sources(make_(what_, shared), count_);
     }
     int position = 0;
@@ -169,9 +174,9 @@ class thread_team final : public team {
   }
 
   const erased_pool& pool_;
-  const context& first_;
-  maker* make_;
-  const void* what_;
+  const gathered_indices* indices_ = nullptr;
+  maker* make_ = nullptr;
+  const void* what_ = nullptr;
   source** sources_ = nullptr;
   int count_ = 0;
 };

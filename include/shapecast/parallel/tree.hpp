@@ -43,8 +43,9 @@ inline double pending_work(source& root) {
   walk_sources(root, [&](const source& s) {
     if (&s != &root && (holds_all(s) || s.is_shared)) return false;
     const stage* inner = s.inner;
-    const auto size = static_cast<double>(inner != nullptr ? product(inner->extent, inner->rank) : s.size());
-    const bool is_dear = inner != nullptr ? inner->weight >= static_cast<int>(cost::transcendental) : s.indivisible != 0;
+    const auto size =
+        static_cast<double>(inner != nullptr ? product(inner->extent, inner->rank) : larger(s.effort, s.size()));
+    const bool is_dear = inner != nullptr && inner->weight >= static_cast<int>(cost::transcendental);
     work += inner != nullptr && inner->is_product ? size / product_discount : is_dear ? 4 * size : size;
     return true;
   });
