@@ -22,7 +22,8 @@ using pointee_of = std::remove_pointer_t<decltype(std::declval<E&>().data())>;
 /// Why a view of T and S cannot be made from E; or S.
 template <stored_expression E, class T, class S>
 constexpr auto view_check() {
-  if constexpr (owning<E> && !std::is_lvalue_reference_v<E>) {
+  constexpr bool keeps_memory = owning<E> || requires { std::remove_cvref_t<E>::keeps_memory_alive; };
+  if constexpr (keeps_memory && !std::is_lvalue_reference_v<E>) {
     return mistake<view_of_a_temporary_would_dangle>{};
   } else if constexpr (!std::is_same_v<std::remove_const_t<T>, value_of<E>>) {
     return mistake<cannot_view_elements_of<value_of<E>, as<T>>>{};
