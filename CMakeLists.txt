@@ -19,6 +19,7 @@ add_library(shapecast::shapecast ALIAS shapecast)
 target_include_directories(shapecast INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_compile_features(shapecast INTERFACE cxx_std_20)
 target_link_libraries(shapecast INTERFACE shapecast::dependencies)
+shapecast_add_file_targets(GLOBAL)
 
 if(SHAPECAST_INSTALL)
   include(cmake/Install.cmake)

@@ -1,10 +1,21 @@
 include("${CMAKE_CURRENT_LIST_DIR}/Markdown.cmake")
 
 # Builds the C++ samples of a page into one program, and adds a test for each.
+# A line <!-- libraries: TARGET... --> links the program with those targets, and skips the page if one is missing.
 function(add_sample_tests page)
   cmake_path(GET page STEM name)
   set(directory "${CMAKE_CURRENT_BINARY_DIR}/${name}")
   file(REMOVE_RECURSE "${directory}/expected")
+  file(STRINGS "${page}" libraries REGEX "^<!-- *libraries:.*-->")
+  string(REGEX REPLACE "<!-- *libraries:|-->" "" libraries "${libraries}")
+  string(REGEX MATCHALL "[^ ;]+" libraries "${libraries}")
+  foreach(library IN LISTS libraries)
+    string(REPLACE "::" "_" found "${library}_FOUND")
+    if(NOT TARGET ${library} OR (library MATCHES "^shapecast::" AND DEFINED ${found} AND NOT ${found}))
+      message(STATUS "${library} is not available, so the samples in ${name}.md will not be tested")
+      return()
+    endif()
+  endforeach()
   read_blocks("${page}")
 
   foreach(variable includes definitions calls samples sample)
@@ -73,7 +84,7 @@ int main(int argc, char** argv) {
 }
 ]])
   add_executable(samples_${name} "${directory}/samples.cpp")
-  target_link_libraries(samples_${name} PRIVATE shapecast::shapecast)
+  target_link_libraries(samples_${name} PRIVATE shapecast::shapecast ${libraries})
   # A sample often names a result only to show its type.
   target_compile_options(samples_${name} PRIVATE
     -Wno-unused -Wno-unused-variable -Wno-unused-but-set-variable -Wno-unused-parameter)

@@ -55,3 +55,54 @@ function(shapecast_find_dependencies out_problem)
     INTERFACE_SYSTEM_INCLUDE_DIRECTORIES "${directories}"
     INTERFACE_LINK_LIBRARIES "${targets}")
 endfunction()
+
+# Defines shapecast::npz and shapecast::safetensors, and sets shapecast_npz_FOUND and shapecast_safetensors_FOUND.
+# The one argument, if any, is GLOBAL.
+#
+# This too looks for files, not packages: Debian's libzip package fails unless its command-line tools are installed.
+# Targets that the enclosing project already has (libzip::zip, nlohmann_json::nlohmann_json) come first.
+function(shapecast_add_file_targets)
+  if(TARGET shapecast::npz)
+    return()
+  endif()
+  foreach(name npz safetensors)
+    add_library(shapecast::${name} INTERFACE IMPORTED ${ARGN})
+    target_link_libraries(shapecast::${name} INTERFACE shapecast::shapecast)
+    set(shapecast_${name}_FOUND TRUE CACHE INTERNAL "")
+  endforeach()
+
+  if(TARGET libzip::zip)
+    target_link_libraries(shapecast::npz INTERFACE libzip::zip)
+  else()
+    find_path(SHAPECAST_ZIP_INCLUDE_DIR zip.h HINTS ${libzip_ROOT} PATH_SUFFIXES include DOC "The folder that holds zip.h")
+    find_library(SHAPECAST_ZIP_LIBRARY zip HINTS ${libzip_ROOT} PATH_SUFFIXES lib DOC "The libzip library")
+    if(EXISTS "${SHAPECAST_ZIP_INCLUDE_DIR}/zip.h" AND SHAPECAST_ZIP_LIBRARY)
+      target_include_directories(shapecast::npz INTERFACE "${SHAPECAST_ZIP_INCLUDE_DIR}")
+      target_link_libraries(shapecast::npz INTERFACE "${SHAPECAST_ZIP_LIBRARY}")
+    else()
+      shapecast_mark_missing(npz "libzip. Install libzip-dev (Debian, Ubuntu), libzip-devel (Fedora) or libzip "
+        "(Arch, Homebrew), or set SHAPECAST_ZIP_INCLUDE_DIR and SHAPECAST_ZIP_LIBRARY.")
+    endif()
+  endif()
+
+  if(TARGET nlohmann_json::nlohmann_json)
+    target_link_libraries(shapecast::safetensors INTERFACE nlohmann_json::nlohmann_json)
+  else()
+    find_path(SHAPECAST_JSON_INCLUDE_DIR nlohmann/json.hpp
+      HINTS ${nlohmann_json_ROOT} PATH_SUFFIXES include DOC "The folder that holds nlohmann/json.hpp")
+    if(EXISTS "${SHAPECAST_JSON_INCLUDE_DIR}/nlohmann/json.hpp")
+      target_include_directories(shapecast::safetensors INTERFACE "${SHAPECAST_JSON_INCLUDE_DIR}")
+    else()
+      shapecast_mark_missing(safetensors "nlohmann-json. Install nlohmann-json3-dev (Debian, Ubuntu), json-devel "
+        "(Fedora) or nlohmann-json (Arch, Homebrew), or set SHAPECAST_JSON_INCLUDE_DIR.")
+    endif()
+  endif()
+endfunction()
+
+# The advice goes where a library's name would. It holds "::", so CMake takes it for a missing target and prints it,
+# but only in a project that links this one.
+function(shapecast_mark_missing name)
+  string(CONCAT advice "shapecast::${name} needs " ${ARGN})
+  set_target_properties(shapecast::${name} PROPERTIES SHAPECAST_ADVICE "${advice}" INTERFACE_LINK_LIBRARIES "${advice}")
+  set(shapecast_${name}_FOUND FALSE CACHE INTERNAL "")
+endfunction()
