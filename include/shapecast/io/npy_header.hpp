@@ -23,7 +23,7 @@ inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
 /// Takes what numpy.dtype would: a code such as "<f4", a letter such as "d", or a name such as "float32".
 inline void parse_descr(std::string_view descr, array_info& info) {
-  info.stored_as = descr;
+  info.stored_as = descr.substr(0, 64);  // or a small .npz file could make its listing huge
   const bool is_big = descr.starts_with('>');
   if (descr.find_first_of("<>=|") == 0) descr.remove_prefix(1);
   constexpr std::string_view letters = "?BHIQbhiqe fdgFDG";  // in the order of dtype
