@@ -25,6 +25,8 @@ if(BLAS_FOUND AND SHAPECAST_CBLAS_INCLUDE_DIR AND NOT CMAKE_CROSSCOMPILING)
   target_link_libraries(openblas INTERFACE BLAS::BLAS)
 endif()
 
+include("${CMAKE_CURRENT_LIST_DIR}/Interop.cmake")
+
 enable_testing()
 if(SHAPECAST_BUILD_TESTS)
   add_subdirectory(tests)

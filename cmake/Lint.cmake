@@ -69,7 +69,8 @@ lint_directory("${PROJECT_SOURCE_DIR}")
 
 # Reaches the headers that no program includes.
 file(GLOB_RECURSE headers RELATIVE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/include/*.hpp")
+list(REMOVE_ITEM headers ${headers_without_library})
 list(TRANSFORM headers REPLACE "(.+)" "#include <\\1>\n")
 list(JOIN headers "" text)
 lint_add_unit(headers "${text}")
-target_link_libraries(lint_headers PRIVATE shapecast::shapecast)
+target_link_libraries(lint_headers PRIVATE shapecast::shapecast interop_libraries)

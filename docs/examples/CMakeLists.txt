@@ -25,6 +25,8 @@ target_link_libraries(demo PRIVATE shapecast::shapecast example_images)
 target_link_libraries(knn PRIVATE shapecast::shapecast example_images)
 target_link_libraries(mlp PRIVATE shapecast::shapecast example_images)
 
+add_subdirectory(python)
+
 if(NOT SHAPECAST_BUILD_TESTS)
   return()
 endif()

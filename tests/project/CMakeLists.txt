@@ -3,6 +3,7 @@ add_test(NAME project.layers
 
 # Each header compiled by itself. ./dev lint builds these.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/include/*.hpp")
+list(REMOVE_ITEM headers ${headers_without_library})
 foreach(header IN LISTS headers)
   set(target public_headers)
   if(header MATCHES "/.*/")
@@ -10,7 +11,7 @@ foreach(header IN LISTS headers)
   endif()
   if(NOT TARGET ${target})
     add_library(${target} OBJECT EXCLUDE_FROM_ALL)
-    target_link_libraries(${target} PRIVATE shapecast::shapecast)
+    target_link_libraries(${target} PRIVATE shapecast::shapecast interop_libraries)
   endif()
   # Twice, to catch a missing #pragma once.
   file(CONFIGURE OUTPUT "${header}.cpp" CONTENT "#include <${header}>\n#include <${header}>\n")

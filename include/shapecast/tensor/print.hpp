@@ -183,8 +183,9 @@ void lay_out(std::string& out, const Texts& texts, std::size_t& next, const inde
   out += ']';
 }
 
-template <class E>
-std::string format_expression(const E& e) {
+/// `format` stands in for format_elements.
+template <class E, class Format>
+std::string format_expression(const E& e, const Format& format) {
   if (e.size() == 0) return "[]";
   const auto& extents = e.shape().extents();
   auto shown = extents;
@@ -199,7 +200,7 @@ std::string format_expression(const E& e) {
     values.push_back(read_element(capture(e), index, e.rank()));
   } while (advance(place, shown.data(), e.rank()));
 
-  const auto texts = format_elements(values, e.rank() == 0);
+  const auto texts = format(values, e.rank() == 0);
   if (e.rank() == 0) return texts[0];
   std::string out;
   std::size_t next = 0;
@@ -215,7 +216,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   if constexpr (!E::traits.direct) {
     if (e.size() <= detail::print_threshold) return out << eval(e);
   }
-  return out << detail::format_expression(e);
+  return out << detail::format_expression(e, detail::format_elements<value_of<E>>);
 }
 
 }  // namespace shapecast

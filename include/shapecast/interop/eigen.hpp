@@ -1,0 +1,137 @@
+// Eigen's dense matrices and arrays, and the blocks, maps and references that point into them.
+#pragma once
+
+#include <Eigen/Core>
+#include <climits>
+
+#include "shapecast/interop/lend.hpp"
+
+namespace shapecast {
+
+template <class>
+struct eigen_needs_rank_1_or_2;
+
+namespace detail {
+
+/// Eigen's own type, where a user's class derives from it.
+template <class Derived>
+auto eigen_type(const Eigen::DenseBase<Derived>&) -> std::type_identity<Derived>;
+
+}  // namespace detail
+
+/// Any dense object or expression of Eigen's.
+template <class M>
+concept eigen_dense = requires(const std::remove_reference_t<M>& m) {
+  detail::eigen_type(m);
+};
+
+namespace detail {
+
+template <class T, class From, class To>
+using replaced = std::conditional_t<std::is_same_v<T, From>, To, T>;
+template <class T>
+using from_eigen_scalar = replaced<replaced<T, Eigen::half, float16>, Eigen::bfloat16, bfloat16>;
+template <class T>
+using to_eigen_scalar = replaced<replaced<T, float16, Eigen::half>, bfloat16, Eigen::bfloat16>;
+
+/// Whether the elements may lie in the object itself. A Ref to const holds a copy of what it cannot point to.
+template <class M>
+inline constexpr bool eigen_may_own = std::is_base_of_v<Eigen::PlainObjectBase<M>, M>;
+template <class M, int Options, class Stride>
+inline constexpr bool eigen_may_own<Eigen::Ref<const M, Options, Stride>> = true;
+template <class M>
+inline constexpr bool eigen_may_own<Eigen::NestByValue<M>> = eigen_may_own<M>;
+
+/// Whether each row or column starts where the one before it ends.
+template <class M>
+inline constexpr bool eigen_is_packed = std::is_base_of_v<Eigen::PlainObjectBase<M>, M> ||
+                                        (int{M::OuterStrideAtCompileTime} != Eigen::Dynamic &&
+                                         int{M::OuterStrideAtCompileTime} == int{M::ColsAtCompileTime});
+template <class M, int Options>
+inline constexpr bool eigen_is_packed<Eigen::Map<M, Options, Eigen::Stride<0, 0>>> = true;
+
+constexpr index_t from_eigen_extent(int extent) { return extent == Eigen::Dynamic ? dyn : extent; }
+
+template <eigen_dense Given>
+auto view_eigen([[maybe_unused]] Given&& given) {
+  using M = typename decltype(eigen_type(given))::type;
+  if constexpr ((int{M::Flags} & Eigen::DirectAccessBit) == 0) {
+    return mistake<lazy_expression_has_no_memory_try_eval>{};
+  } else if constexpr (eigen_may_own<M> && !std::is_lvalue_reference_v<Given>) {
+    return mistake<view_of_a_temporary_would_dangle>{};
+  } else {
+    const_like<std::remove_reference_t<Given>, M>& m = given;
+    using T = const_like<pointee_of<decltype(m)>, from_eigen_scalar<typename M::Scalar>>;
+    T* data = same_bits<T>(m.data());
+    constexpr bool unit_step = int{M::InnerStrideAtCompileTime} == 1;
+    if constexpr (M::IsVectorAtCompileTime != 0) {
+      const shape<from_eigen_extent(M::SizeAtCompileTime)> extents(m.size());
+      if constexpr (unit_step) {
+        return tensor_view(data, extents);
+      } else {
+        return view(data, extents, {m.innerStride()});
+      }
+    } else {
+      const shape<from_eigen_extent(M::RowsAtCompileTime), from_eigen_extent(M::ColsAtCompileTime)> extents(m.rows(),
+                                                                                                            m.cols());
+      if constexpr (unit_step && M::IsRowMajor != 0 && eigen_is_packed<M>) {
+        return tensor_view(data, extents);
+      } else {
+        return view(data, extents, {m.rowStride(), m.colStride()});
+      }
+    }
+  }
+}
+
+/// Eigen puts the temporaries of a fixed size on the stack, and refuses to compile those above its limit.
+template <class T, index_t Rows, index_t Cols>
+constexpr int to_eigen_extent(index_t extent) {
+  constexpr index_t limit = EIGEN_STACK_ALLOCATION_LIMIT > 0 ? EIGEN_STACK_ALLOCATION_LIMIT : INT_MAX;
+  constexpr bool fits = larger(Rows, 1) * larger(Cols, 1) <= limit / index_t{sizeof(T)};
+  return extent == 1 || (extent != dyn && fits) ? static_cast<int>(extent) : Eigen::Dynamic;
+}
+
+template <template <class, int, int, int, int, int> class Plain, expression E>
+auto lend_eigen([[maybe_unused]] E&& e) {
+  using S = std::conditional_t<ranked_shape<shape_of<E>>, shape_of<E>, shape<dyn, dyn>>;
+  if constexpr (refused<lend_check<E>>) {
+    return lend_check<E>{};
+  } else if constexpr (S::static_rank != 1 && S::static_rank != 2) {
+    return mistake<eigen_needs_rank_1_or_2<show<S>>>{};
+  } else {
+    using T = to_eigen_scalar<value_of<E>>;
+    constexpr index_t height = S::static_extents[0];
+    constexpr index_t width = S::static_rank == 2 ? S::static_extents[1] : 1;
+    constexpr int rows = to_eigen_extent<T, height, width>(height);
+    constexpr int cols = to_eigen_extent<T, height, width>(width);
+    constexpr bool column = cols == 1 && rows != 1;  // Eigen allows it only one order
+    using plain = const_like<pointee_of<E>, Plain<T, rows, cols, column ? Eigen::ColMajor : Eigen::RowMajor, rows, cols>>;
+
+    const auto extents = shape_cast<S>(e.shape(), "cannot give Eigen", "as").extents();
+    const index_t col_count = S::static_rank == 2 ? extents[S::static_rank - 1] : 1;
+    auto* data = same_bits<const_like<pointee_of<E>, T>>(e.data());
+    if constexpr (std::remove_cvref_t<E>::is_contiguous) {
+      return Eigen::Map<plain>(data, extents[0], col_count);
+    } else if constexpr (rows == 1 || cols == 1) {
+      const Eigen::InnerStride<> step(e.strides()[column ? 0 : S::static_rank - 1]);
+      return Eigen::Map<plain, Eigen::Unaligned, Eigen::InnerStride<>>(data, extents[0], col_count, step);
+    } else {
+      using strides = Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>;
+      return Eigen::Map<plain, Eigen::Unaligned, strides>(data, extents[0], col_count,
+                                                          strides(e.strides()[0], e.strides()[1]));
+    }
+  }
+}
+
+}  // namespace detail
+
+/// The elements of an Eigen object that has memory. A type that is always a row or a column gives rank 1.
+SHAPECAST_CHECKED((eigen_dense M), view, (M && m), detail::view_eigen(SHAPECAST_FWD(m)));
+
+/// The elements as an Eigen::Map of a Matrix. Rank 1 gives a column, and any_shape must have rank 2.
+SHAPECAST_CHECKED((expression E), as_eigen_matrix, (E && e), detail::lend_eigen<Eigen::Matrix>(SHAPECAST_FWD(e)));
+
+/// The same, as a Map of an Array.
+SHAPECAST_CHECKED((expression E), as_eigen_array, (E && e), detail::lend_eigen<Eigen::Array>(SHAPECAST_FWD(e)));
+
+}  // namespace shapecast
