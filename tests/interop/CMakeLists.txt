@@ -7,6 +7,7 @@ foreach(name eigen dlpack fmt kokkos_mdspan)
   endif()
 endforeach()
 add_unit_test(interop ${sources} LIBRARIES ${libraries})
+set_target_properties(test_interop PROPERTIES UNITY_BUILD ON)  # the files instantiate much the same templates
 
 # std::mdspan and std::format need a newer standard library than the rest, so this test brings its own compiler.
 if(CMAKE_CROSSCOMPILING OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")

@@ -15,7 +15,7 @@ using sc::dyn, sc::shape, sc::tensor, sc::tensor_view;
 namespace {
 
 template <class A, class T, sc::index_t... Extents>
-constexpr bool views_as = std::is_same_v<decltype(sc::view(std::declval<A>())), tensor_view<T, shape<Extents...>>>;
+constexpr bool has_view = std::is_same_v<decltype(sc::view(std::declval<A>())), tensor_view<T, shape<Extents...>>>;
 
 using row = std::array<int, 3>;
 using dangles = sc::view_of_a_temporary_would_dangle;
@@ -23,14 +23,14 @@ using dangles = sc::view_of_a_temporary_would_dangle;
 }  // namespace
 
 TEST_CASE("arrays and spans keep their extents and constness") {
-  STATIC_REQUIRE(views_as<int(&)[2][3], int, 2, 3>);
-  STATIC_REQUIRE(views_as<const int(&)[2][3], const int, 2, 3>);
-  STATIC_REQUIRE(views_as<const std::array<row, 2>&, const int, 2, 3>);
-  STATIC_REQUIRE(views_as<const row(&)[2], const int, 2, 3>);
-  STATIC_REQUIRE(views_as<std::array<int[4], 2>&, int, 2, 4>);
-  STATIC_REQUIRE(views_as<const std::span<int, 4>, int, 4>);
-  STATIC_REQUIRE(views_as<std::span<const row>, const int, dyn, 3>);
-  STATIC_REQUIRE(views_as<const std::vector<int>&, const int, dyn>);
+  STATIC_REQUIRE(has_view<int(&)[2][3], int, 2, 3>);
+  STATIC_REQUIRE(has_view<const int(&)[2][3], const int, 2, 3>);
+  STATIC_REQUIRE(has_view<const std::array<row, 2>&, const int, 2, 3>);
+  STATIC_REQUIRE(has_view<const row(&)[2], const int, 2, 3>);
+  STATIC_REQUIRE(has_view<std::array<int[4], 2>&, int, 2, 4>);
+  STATIC_REQUIRE(has_view<const std::span<int, 4>, int, 4>);
+  STATIC_REQUIRE(has_view<std::span<const row>, const int, dyn, 3>);
+  STATIC_REQUIRE(has_view<const std::vector<int>&, const int, dyn>);
 }
 
 TEST_CASE("a view of an array or a span is of its own memory") {

@@ -124,7 +124,7 @@ auto give_dlpack([[maybe_unused]] E&& e) {
     return check{};
   } else if constexpr (!stored_expression<E>) {
     return export_dlpack<M, value_of<E>, tensor<value_of<E>, shape_of<E>>>(e, itself);
-  } else if constexpr (sharing<E> || (owning<E> && std::is_same_v<E, std::remove_cvref_t<E>>)) {
+  } else if constexpr (shared_view<E> || (owning<E> && std::is_same_v<E, std::remove_cvref_t<E>>)) {
     return export_dlpack<M, pointee_of<E>, std::remove_cvref_t<E>>(SHAPECAST_FWD(e), itself);
   } else {
     return mistake<dlpack_must_own_move_the_tensor_or_pass_an_owner>{};

@@ -13,6 +13,12 @@ struct needs_static_rank_try_expect;
 
 namespace detail {
 
+/// A view whose copies keep its memory alive.
+template <class E>
+concept shared_view = requires {
+  std::remove_cvref_t<E>::keeps_memory_alive;
+};
+
 /// Why a pointer to E's elements may not outlive the call; or E's shape.
 template <expression E>
 constexpr auto find_lend_check() {

@@ -161,7 +161,7 @@ struct result_caster {
   static constexpr auto name = array_name<E>;
 
   static py::handle cast(const E& e, policy /*how*/, py::handle /*parent*/) {
-    return adopt(std::make_unique<std::conditional_t<sharing<E>, E, tensor<value_of<E>, shape_of<E>>>>(e));
+    return adopt(std::make_unique<std::conditional_t<shared_view<E>, E, tensor<value_of<E>, shape_of<E>>>>(e));
   }
 };
 

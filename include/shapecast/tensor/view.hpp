@@ -19,16 +19,11 @@ concept raw_pointer =
 template <class E>
 using pointee_of = std::remove_pointer_t<decltype(std::declval<E&>().data())>;
 
-/// A view that keeps its memory alive.
-template <class E>
-concept sharing = requires {
-  requires std::remove_cvref_t<E>::keeps_memory_alive;
-};
-
 /// Why a view of T and S cannot be made from E; or S.
 template <stored_expression E, class T, class S>
 constexpr auto view_check() {
-  if constexpr ((owning<E> || sharing<E>) && !std::is_lvalue_reference_v<E>) {
+  constexpr bool keeps_memory = owning<E> || requires { std::remove_cvref_t<E>::keeps_memory_alive; };
+  if constexpr (keeps_memory && !std::is_lvalue_reference_v<E>) {
     return mistake<view_of_a_temporary_would_dangle>{};
   } else if constexpr (!std::is_same_v<std::remove_const_t<T>, value_of<E>>) {
     return mistake<cannot_view_elements_of<value_of<E>, as<T>>>{};
