@@ -17,8 +17,9 @@ int main() {
   r.expect_text(std::format("{:02} {}", sc::arange<int>(3), sc::shape<2, 3>{}), "[00 01 02] (2, 3)");
   r.failures.append_range(checks::check_mdspan<std::mdspan, std::extents, std::layout_left, std::layout_stride>(
       [](const auto& e) { return sc::as_mdspan(e); }));
-  r.failures.append_range(checks::check_format<std::format_error>(
-      [](const char* pattern, const auto&... values) { return std::vformat(pattern, std::make_format_args(values...)); }));
+  r.failures.append_range(checks::check_format<std::format_error>([](const char* pattern, const auto&... values) {
+    return std::vformat(pattern, std::make_format_args(values...));
+  }));
   for (const std::string& failure : r.failures) std::puts(failure.c_str());
   return r.failures.empty() ? 0 : 1;
 }

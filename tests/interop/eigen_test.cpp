@@ -32,6 +32,13 @@ bool views_as(M&& m) {
   return same;
 }
 
+/// An optimiser that took the two types for distinct objects would return 1.
+[[gnu::noinline]] float write_both(sc::float16& ours, Eigen::half& theirs) {
+  ours = 1.0f;
+  theirs.x = sc::float16(2).bits();
+  return ours;
+}
+
 template <class E>
 using matrix_of = decltype(sc::as_eigen_matrix(named<E>()));
 
@@ -104,6 +111,7 @@ TEST_CASE("16-bit floats are Eigen's") {
   CHECK(static_cast<float>(map(1)) == -2);
   map(0) = Eigen::half(0.25f);
   CHECK(static_cast<float>(x(0)) == 0.25f);
+  CHECK(write_both(x(0), map(0)) == 2);
 
   const Eigen::Array<Eigen::bfloat16, 2, 1> theirs(Eigen::bfloat16(3.0f), Eigen::bfloat16(0x1p100f));
   STATIC_REQUIRE(std::is_same_v<decltype(sc::view(theirs)), tensor_view<const sc::bfloat16, shape<2>>>);

@@ -5,8 +5,9 @@
 #include "support/catch.hpp"
 
 TEST_CASE("fmt formats expressions, shapes and 16-bit floats") {
-  const auto failures = checks::check_format<fmt::format_error>(
-      [](const char* pattern, const auto&... values) { return fmt::vformat(pattern, fmt::make_format_args(values...)); });
+  const auto failures = checks::check_format<fmt::format_error>([](const char* pattern, const auto&... values) {
+    return fmt::vformat(pattern, fmt::make_format_args(values...));
+  });
   CHECK(failures == std::vector<std::string>{});
 }
 

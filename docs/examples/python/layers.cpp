@@ -68,7 +68,8 @@ PYBIND11_MODULE(layers, m) {
 
   py::class_<layer, std::shared_ptr<layer>>(m, "Layer")
       .def(py::init<sc::tensor<float, row>>())
-      .def_property_readonly("bias", [](layer& self) -> auto& { return self.bias; })
+      .def_property_readonly(
+          "bias", [](layer & self) -> auto& { return self.bias; })
       .def("snapshot", [](const layer& self) { return self.bias.view(); })  // a copy, as no policy says otherwise
       // Each export holds a share of the layer, as do the Python object and this call.
       .def_property_readonly("exports", [](const std::shared_ptr<layer>& self) { return self.use_count() - 2; })

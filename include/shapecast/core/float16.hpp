@@ -7,8 +7,9 @@
 
 namespace shapecast {
 
-class float16;
-class bfloat16;
+// may_alias, as other libraries read the same memory as 16-bit types of their own.
+class [[gnu::may_alias]] float16;
+class [[gnu::may_alias]] bfloat16;
 
 namespace detail {
 
@@ -41,7 +42,7 @@ constexpr float round_to_odd(T x) {
 
 /// What the two types share. Self gives the format, as `narrow` and `widen`.
 template <class Self>
-class half_base {
+class [[gnu::may_alias]] half_base {
  public:
   half_base() = default;
   /// Rounds once, to nearest even.
@@ -73,7 +74,7 @@ class half_base {
 }  // namespace detail
 
 /// IEEE 754 binary16, NumPy's float16: 11 significant bits, and finite up to 65,504.
-class float16 : public detail::half_base<float16> {
+class [[gnu::may_alias]] float16 : public detail::half_base<float16> {
  public:
   using half_base::half_base;
 
@@ -101,7 +102,7 @@ class float16 : public detail::half_base<float16> {
 };
 
 /// The upper half of a float: its range, with 8 significant bits.
-class bfloat16 : public detail::half_base<bfloat16> {
+class [[gnu::may_alias]] bfloat16 : public detail::half_base<bfloat16> {
  public:
   using half_base::half_base;
 

@@ -39,8 +39,8 @@ constexpr auto view_strided_mdspan(const M& m, bool empty, std::index_sequence<I
   const S shape{m.extent(I)...};
   // A user's layout may start anywhere.
   T* first = m.data_handle() + (empty ? 0 : to_index(m.mapping()((void(I), typename M::index_type{0})...)));
-  if constexpr (sizeof...(I) == 0 || std::is_same_v<typename M::layout_type,
-                                                    typename decltype(plain_mdspan(m))::layout_type>) {
+  if constexpr (sizeof...(I) == 0 ||
+                std::is_same_v<typename M::layout_type, typename decltype(plain_mdspan(m))::layout_type>) {
     return tensor_view<T, S>(first, shape);
   } else {
     return strided_view<T, S>(first, shape, {to_index(m.mapping().stride(I))...});
@@ -69,6 +69,10 @@ template <class Extents>
 struct given_strides {
   using extents_type = Extents;
   using index_type = index_t;
+  struct layout_type {
+    template <class Other>
+    using mapping = given_strides<Other>;
+  };
   static constexpr bool is_always_unique() { return true; }
   static constexpr bool is_always_exhaustive() { return false; }
   static constexpr bool is_always_strided() { return true; }

@@ -46,7 +46,8 @@ using nested_as = decltype(nest<T>(std::declval<S>()));
 
 /// A C array or a std::array.
 template <class A>
-concept fixed_array = detail::nesting<std::remove_reference_t<A>>::shape_type::static_rank > 0;
+concept fixed_array = detail::nesting<std::remove_reference_t<A>>::shape_type::static_rank >
+0;
 
 namespace detail {
 

@@ -90,7 +90,8 @@ template <class M, class T, class Owner>
 struct dlpack_export {
   /// `elements(owner)` gives what to describe, once the owner is in its final place.
   template <class Given, class Elements>
-  dlpack_export(Given&& given, Elements elements) : owner(SHAPECAST_FWD(given)), described(unchecked{}, elements(owner)) {
+  dlpack_export(Given&& given, Elements elements)
+      : owner(SHAPECAST_FWD(given)), described(unchecked{}, elements(owner)) {
     managed.dl_tensor = *described.get();
     managed.manager_ctx = this;
     managed.deleter = [](M* self) { delete static_cast<dlpack_export*>(self->manager_ctx); };

@@ -105,7 +105,8 @@ auto lend_eigen([[maybe_unused]] E&& e) {
     constexpr int rows = to_eigen_extent<T, height, width>(height);
     constexpr int cols = to_eigen_extent<T, height, width>(width);
     constexpr bool column = cols == 1 && rows != 1;  // Eigen allows it only one order
-    using plain = const_like<pointee_of<E>, Plain<T, rows, cols, column ? Eigen::ColMajor : Eigen::RowMajor, rows, cols>>;
+    using plain =
+        const_like<pointee_of<E>, Plain<T, rows, cols, column ? Eigen::ColMajor : Eigen::RowMajor, rows, cols>>;
 
     const auto extents = shape_cast<S>(e.shape(), "cannot give Eigen", "as").extents();
     const index_t col_count = S::static_rank == 2 ? extents[S::static_rank - 1] : 1;

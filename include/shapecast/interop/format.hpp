@@ -38,4 +38,9 @@ template <shapecast::shape_type S>
 struct std::formatter<S, char> : shapecast::detail::shape_formatter<shapecast::detail::std_format, S> {};
 
 template <shapecast::detail::half_float T>
-struct std::formatter<T, char> : std::formatter<float, char> {};
+struct std::formatter<T, char> : std::formatter<float, char> {
+  template <class Context>
+  auto format(T value, Context& context) const {
+    return std::formatter<float, char>::format(static_cast<float>(value), context);
+  }
+};

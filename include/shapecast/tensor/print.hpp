@@ -77,7 +77,7 @@ std::vector<std::string> format_reals(const std::vector<Real>& values, bool alon
   std::size_t widths[3] = {};
   for (const Real value : values) {
     parts& p = split.emplace_back();
-    p.whole = std::signbit(value) && !std::isnan(value) ? "-" : plus;
+    p.whole = std::signbit(computed_t<Real>{value}) && !std::isnan(value) ? "-" : plus;
     if (!std::isfinite(value)) continue;
     decimal<Real> d = shown(value, static_cast<int>(longest));
     if (scientific) {
