@@ -77,7 +77,7 @@ std::vector<std::string> format_reals(const std::vector<Real>& values, bool alon
   std::size_t widths[3] = {};
   for (const Real value : values) {
     parts& p = split.emplace_back();
-    p.whole = std::signbit(value) && !std::isnan(value) ? "-" : plus;
+    p.whole = std::signbit(computed_t<Real>{value}) && !std::isnan(value) ? "-" : plus;
     if (!std::isfinite(value)) continue;
     decimal<Real> d = shown(value, static_cast<int>(longest));
     if (scientific) {
@@ -186,8 +186,9 @@ void lay_out(std::string& out, const Texts& texts, std::size_t& next, const inde
   out += ']';
 }
 
-template <class E>
-std::string format_expression(const E& e) {
+/// `format` stands in for format_elements.
+template <class E, class Format>
+std::string format_expression(const E& e, const Format& format) {
   if (e.size() == 0) return "[]";
   const auto& extents = e.shape().extents();
   auto shown = extents;
@@ -202,7 +203,7 @@ std::string format_expression(const E& e) {
     values.push_back(read_element(capture(e), index, e.rank()));
   } while (advance(place, shown.data(), e.rank()));
 
-  const auto texts = format_elements(values, e.rank() == 0);
+  const auto texts = format(values, e.rank() == 0);
   if (e.rank() == 0) return texts[0];
   std::string out;
   std::size_t next = 0;
@@ -218,7 +219,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   if constexpr (!E::traits.direct) {
     if (e.size() <= detail::print_threshold) return out << eval(e);
   }
-  return out << detail::format_expression(e);
+  return out << detail::format_expression(e, detail::format_elements<value_of<E>>);
 }
 
 }  // namespace shapecast
