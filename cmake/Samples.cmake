@@ -87,6 +87,9 @@ int main(int argc, char** argv) {
   target_link_libraries(samples_${name} PRIVATE shapecast::shapecast ${libraries})
   if(libraries)
     target_compile_options(samples_${name} PRIVATE -O0)  # other libraries' headers are slow to optimise
+  else()
+    target_link_libraries(samples_${name} PRIVATE test_support)
+    target_precompile_headers(samples_${name} REUSE_FROM test_precompiled)
   endif()
   # A sample often names a result only to show its type.
   target_compile_options(samples_${name} PRIVATE
