@@ -5,7 +5,6 @@
 #include <shapecast/core/float16.hpp>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
@@ -23,14 +22,11 @@
 
 #include "build_info.hpp"
 #include "rows.hpp"
+#include "timing.hpp"
 
 namespace {
 
 using namespace bench;
-
-constexpr int rounds = 25;
-constexpr double round_seconds = 0.004;  // for one kernel
-constexpr double kernel_seconds = 0.6;   // a slow kernel stops after this, or three rounds
 
 /// The buffers of a row, which all its contestants share.
 class workspace {
@@ -95,34 +91,27 @@ class workspace {
   std::vector<void*> pointers_;
 };
 
-struct entrant {
-  const kernel* entry;
-  std::string_view column;
-  double estimate = 0;  // seconds for one call
-};
-
-std::vector<entrant> entrants_of(const row& work) {
-  std::vector<entrant> found;
+std::vector<contestant> entrants_of(const row& work, const workspace& space) {
+  std::vector<contestant> found;
   for (const kernel& entry : kernels) {
-    if (entry.row == work.name) found.push_back({&entry, entry.contestant});
-    if (entry.row == work.respells && entry.contestant != "any_shape") {
-      found.push_back({&entry, entry.contestant == "static" ? "original" : entry.contestant});
+    const auto run = [&space, &entry] { space.run(entry); };
+    if (entry.row == work.name) found.push_back({std::string(entry.contestant), run});
+    if (entry.row == work.respells && entry.contestant != "any_shape" && entry.contestant != "two threads") {
+      found.push_back({std::string(entry.contestant == "static" ? "original" : entry.contestant), run});
     }
   }
-  std::stable_partition(found.begin(), found.end(), [](const entrant& one) { return one.column == "loop"; });
+  std::stable_partition(found.begin(), found.end(), [](const contestant& one) { return one.column == "loop"; });
   return found;
 }
 
 /// The first entrant is the reference. Also estimates each one's time.
-void check(const row& work, const workspace& space, std::vector<entrant>& entrants) {
+void check(const row& work, const workspace& space, std::vector<contestant>& entrants) {
   const double tolerance = work.buffers[0].element == type::f64 ? 1e-12 : 1e-4;
   std::vector<double> expected;
   double typical = 0;
-  for (entrant& one : entrants) {
+  for (contestant& one : entrants) {
     space.spoil_result();
-    const auto start = std::chrono::steady_clock::now();
-    space.run(*one.entry);
-    one.estimate = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    one.run_and_estimate();
     const std::vector<double> got = space.result();
     if (expected.empty()) {
       expected = got;
@@ -131,48 +120,10 @@ void check(const row& work, const workspace& space, std::vector<entrant>& entran
     const std::size_t written = one.column == "forward" ? 1 : got.size();  // the loss, without its gradients
     for (std::size_t i = 0; i < written; ++i) {
       if (std::abs(got[i] - expected[i]) <= tolerance * (std::abs(expected[i]) + typical)) continue;
-      throw std::runtime_error(std::string(work.name) + ": " + std::string(one.column) + " gives " +
-                               std::to_string(got[i]) + " at element " + std::to_string(i) + ", and the loop " +
-                               std::to_string(expected[i]));
+      throw std::runtime_error(std::string(work.name) + ": " + one.column + " gives " + std::to_string(got[i]) +
+                               " at element " + std::to_string(i) + ", and the loop " + std::to_string(expected[i]));
     }
   }
-}
-
-/// Seconds, by column.
-using timings = std::map<std::string, double>;
-
-struct least_times : benchmark::BenchmarkReporter {
-  bool ReportContext(const Context& /*context*/) override { return true; }
-  void ReportRuns(const std::vector<Run>& runs) override {
-    for (const Run& run : runs) {
-      if (run.run_type != Run::RT_Iteration) continue;
-      const double each = run.real_accumulated_time / static_cast<double>(run.iterations);
-      double& least = seconds.try_emplace(run.run_name.function_name, each).first->second;
-      least = std::min(least, each);
-    }
-  }
-
-  timings seconds;
-};
-
-/// Round by round, so that a slow spell of the machine does not fall on one contestant.
-timings measure(const row& work, const workspace& space, const std::vector<entrant>& entrants) {
-  for (int round = 0; round < rounds; ++round) {
-    for (const entrant& one : entrants) {
-      if (round >= 3 && round * one.estimate > kernel_seconds) continue;
-      const auto body = [&space, &one](benchmark::State& state) {
-        if (one.estimate < round_seconds) space.run(*one.entry);  // warms the caches
-        for ([[maybe_unused]] auto iteration : state) space.run(*one.entry);
-      };
-      const auto calls = static_cast<benchmark::IterationCount>(std::clamp(round_seconds / one.estimate, 1.0, 1e4));
-      benchmark::RegisterBenchmark(std::string(one.column).c_str(), body)->Iterations(calls);
-    }
-  }
-  least_times reporter;
-  benchmark::RunSpecifiedBenchmarks(&reporter);
-  benchmark::ClearRegisteredBenchmarks();
-  for (auto& [column, seconds] : reporter.seconds) seconds /= work.repeats;
-  return reporter.seconds;
 }
 
 std::string cpu_name() {
@@ -202,7 +153,9 @@ class table {
   }
 
   void add(const row& work, const timings& seconds) {
-    const auto time = [&](const char* column) { return seconds.contains(column) ? seconds.at(column) * 1e6 : NAN; };
+    const auto time = [&](const char* column) {
+      return seconds.contains(column) ? seconds.at(column) * 1e6 / work.repeats : NAN;
+    };
     std::printf("| %s |", std::string(work.name).c_str());
     for (const char* column : {"static", "any_shape", "loop", "hand", "Eigen", "xtensor"}) {
       print_cell(time(column) < 1000 ? " %.4g" : " %.0f", time(column));
@@ -216,6 +169,8 @@ class table {
     if (seconds.contains("forward")) {
       std::printf(" forward %.4g; static/forward %.2f", time("forward"), time("static") / time("forward"));
     }
+    if (seconds.contains("two threads"))
+      std::printf(" two threads: %.2f times as fast", time("static") / time("two threads"));
     static_times_[work.name] = time("static");
     if (static_times_.contains(work.narrows)) {
       std::printf(" %.2f times as fast as %s", static_times_[work.narrows] / time("static"),
@@ -277,10 +232,10 @@ int main(int argc, char** argv) {
     const auto results = check_only ? nullptr : std::make_unique<table>(command);
     for (const row& work : chosen) {
       const workspace space(work);
-      std::vector<entrant> entrants = entrants_of(work);
+      std::vector<contestant> entrants = entrants_of(work, space);
       check(work, space, entrants);
       if (results) {
-        results->add(work, measure(work, space, entrants));
+        results->add(work, measure(entrants, {25, 0.004, 0.6}));
       } else {
         std::printf("%s: %zu kernels agree\n", std::string(work.name).c_str(), entrants.size());
       }

@@ -55,10 +55,12 @@ struct shapecast_rows {
     of<32, 128, 256>(out) = of<32, 128, 256>(x) * sc::exp(of<256>(g)) + sc::sin(of<128, 1>(p));
   }
 
-  static void gelu(output out, input x, input b) {
+  static auto gelu_of(const float* x, const float* b) {
     const auto z = of<32, 128, 256>(x) + of<256>(b);
-    of<32, 128, 256>(out) = 0.5f * z * (1.f + sc::tanh(gelu_scale * (z + gelu_cubic * z * z * z)));
+    return 0.5f * z * (1.f + sc::tanh(gelu_scale * (z + gelu_cubic * z * z * z)));
   }
+
+  static void gelu(output out, input x, input b) { of<32, 128, 256>(out) = gelu_of(x, b); }
 
   static void tiny(output out, input x, input a, input b) {
     repeat_tiny(

@@ -4,7 +4,6 @@ usage: python3 bench/load/run.py [rounds]. CXX names the compiler.
 """
 import os
 import pathlib
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -43,9 +42,7 @@ with tempfile.TemporaryDirectory() as folder:
             times[name].append(seconds)
             peak = max(peak, memory)
 
-for name, seconds in times.items():
-    print(f"{name:10} least {min(seconds) * 1e3:.1f} ms, median {statistics.median(seconds) * 1e3:.1f} ms")
 ratio = min(times["shapecast"]) / min(times["numpy"])
-print(f"time       {ratio:.2f} times NumPy {np.__version__}'s (target {TIME_TARGET})")
-print(f"memory     {peak / size:.3f} times the array, for the whole process (target {MEMORY_TARGET})")
+print(f"| load_npy, ms | NumPy {np.__version__}, ms | ratio | peak memory ÷ the array |\n|--:|--:|--:|--:|")
+print(f"| {min(times['shapecast']) * 1e3:.1f} | {min(times['numpy']) * 1e3:.1f} | {ratio:.2f} | {peak / size:.3f} |")
 sys.exit(0 if ratio <= TIME_TARGET and size <= peak <= MEMORY_TARGET * size else 1)

@@ -1,0 +1,16 @@
+add_executable(bench_cliffs main.cpp)
+target_link_libraries(bench_cliffs PRIVATE benchmark::benchmark)
+
+# 320 cases, in parts that compile side by side. A few are enough for clang-tidy.
+set(seeds 0 80 160 240)
+set(count 80)
+if(SHAPECAST_LINT)
+  set(seeds 0)
+  set(count 6)
+endif()
+foreach(first IN LISTS seeds)
+  add_library(cliffs_${first} OBJECT kernels.cpp)
+  target_link_libraries(cliffs_${first} PRIVATE shapecast::shapecast)
+  target_compile_definitions(cliffs_${first} PRIVATE FIRST_SEED=${first} SEED_COUNT=${count})
+  target_link_libraries(bench_cliffs PRIVATE cliffs_${first})
+endforeach()

@@ -1,0 +1,139 @@
+"""Builds and runs the benchmarks, and writes their figures into docs/performance.md and README.md.
+
+usage: report.py [section...]  regenerates those sections of the page, or all of them
+       report.py [--check] row...  runs some rows of the workloads, and only prints them
+"""
+import math
+import os
+import pathlib
+import re
+import shutil
+import subprocess
+import sys
+
+from chart import draw_chart
+
+ROOT = pathlib.Path(__file__).resolve().parents[1]
+PAGE = ROOT / "docs/performance.md"
+WORKLOADS = ("context bias_relu outer column chw hwc hoist gelu tiny transposed rope softmax rmsnorm bias_grad pairwise "
+             "dense scores").split()
+NOISE = 1.05
+
+
+def output_of(*command):
+    """Some benchmarks print their figures and then fail, to say that a target was missed."""
+    done = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, text=True, check=False)
+    if done.returncode != 0 and "|" not in done.stdout:
+        sys.exit(f"{command[0]} failed\n{done.stdout}")
+    return done.stdout.strip()
+
+
+def program(target, compiler=os.environ.get("CXX", "g++")):
+    folder = ROOT / "build" / f"bench-{pathlib.Path(compiler).name}"
+    subprocess.run(["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "--log-level=WARNING", "-DCMAKE_BUILD_TYPE=Release",
+                    f"-DCMAKE_CXX_COMPILER={compiler}", "-DSHAPECAST_BUILD_BENCHMARKS=ON", "-DSHAPECAST_WERROR=OFF",
+                    "-DSHAPECAST_BUILD_TESTS=OFF", "-DSHAPECAST_BUILD_EXAMPLES=OFF"], stdout=sys.stderr, check=True)
+    subprocess.run(["cmake", "--build", folder, "--target", target, "-j", os.environ.get("JOBS", str(os.cpu_count()))],
+                   stdout=sys.stderr, check=True)
+    return next(path for path in (folder / "bench").rglob(target) if path.is_file())
+
+
+def stamp():
+    return f"Measured at commit {output_of('git', '-C', ROOT, 'describe', '--always')}."
+
+
+def rows_of(text):
+    """The cells of a Markdown table, by row and then by column."""
+    header, _, *lines = [[cell.strip() for cell in line.split("|")[1:-1]] for line in text.splitlines() if line[:1] == "|"]
+    return {cells[0]: dict(zip(header, cells)) for cells in lines}
+
+
+def table(header, lines):
+    rule = ["---"] + ["--:"] * (len(header) - 1)
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in [header, rule, *lines])
+
+
+def number(cell):
+    return math.nan if cell in ("-", "") else float(cell)
+
+
+def mean(values):
+    return math.exp(sum(map(math.log, values)) / len(values))
+
+
+def mean_of(rows, column):
+    """With any_shape, tiny is all set-up, and is compared with xarray instead."""
+    return mean([number(rows[name][column]) for name in WORKLOADS if (name, column) != ("tiny", "any_shape/limit")])
+
+
+def workloads():
+    text = output_of(program("bench"))
+    rows = rows_of(text)
+    ratio = lambda name, column: number(rows[name][column]) / min(
+        time for time in (number(rows[name][limit]) for limit in ("loop", "hand")) if not math.isnan(time))
+    series = {"shapecast": "static", "Eigen": "Eigen", "xtensor": "xtensor"}
+    (ROOT / "docs/performance.svg").write_text(
+        draw_chart(WORKLOADS, {label: [ratio(name, column) for name in WORKLOADS] for label, column in series.items()}))
+    bounds = {"static/best peer": NOISE, "static/limit": NOISE, "any_shape/limit": 1.15}
+    losses = [[name, *(cells[column] for column in bounds)] for name, cells in rows.items()
+              if any(number(cells[column]) > bound for column, bound in bounds.items())]
+    best = min(WORKLOADS, key=lambda name: number(rows[name]["static/best peer"]))
+    worst = max(WORKLOADS, key=lambda name: number(rows[name]["static/best peer"]))
+    headline = (f"Over {len(WORKLOADS)} workloads, the geometric mean time is {mean_of(rows, 'static/limit'):.2f} times that of "
+                f"hand-written SIMD or OpenBLAS with static shapes,\nand {mean_of(rows, 'static/best peer'):.2f} times that of the "
+                f"faster of Eigen and xtensor: from {rows[best]['static/best peer']} ({best}) to "
+                f"{rows[worst]['static/best peer']} ({worst}).")
+    return {"headline": headline, "workloads": text, "losses": table(["row", *bounds], losses)}
+
+
+def builds():
+    clang = next(filter(shutil.which, ["clang++-19", "clang++"]))
+    variants = {"g++ -O2": ("O2", "g++"), f"{clang} -O3": ("O3", clang), f"{clang} -O2": ("O2", clang)}
+    flags = pathlib.Path("/proc/cpuinfo").read_text()
+    if "avx512f" in flags:
+        variants["g++ -O3, AVX2"] = ("avx2", "g++")
+    if "sse2" in flags:
+        variants["g++ -O3, plain x86-64"] = ("sse2", "g++")
+    variants["g++ -O0"] = ("O0", "g++")
+    programs = [program(f"bench_{variant}", compiler) for variant, compiler in variants.values()]
+    results = [rows_of(output_of(path, *WORKLOADS)) for path in programs]
+    columns = ("static/limit", "any_shape/limit")
+    lines = [[name, *(" / ".join(rows[name][column] for column in columns) for rows in results)] for name in WORKLOADS]
+    means = [" / ".join(f"{mean_of(rows, column):.2f}" for column in columns) for rows in results]
+    return {"builds": f"{stamp()}\n\n" + table(["row", *variants], [*lines, ["geometric mean", *means]])}
+
+
+def printed(name, *command):
+    return {name: f"{stamp()}\n\n{output_of(*command)}"}
+
+
+SECTIONS = {
+    "workloads": workloads,
+    "builds": builds,
+    "cliffs": lambda: printed("cliffs", program("bench_cliffs")),
+    "transformer": lambda: printed("transformer", program("bench_transformer")),
+    "network": lambda: printed("network", program("bench_network")),
+    "load": lambda: printed("load", sys.executable, ROOT / "bench/load/run.py"),
+    "compile": lambda: {"compile": output_of(ROOT / "bench/compile_time.sh")},
+    "depth": lambda: {"depth": output_of(ROOT / "bench/depth.sh")},
+}
+
+
+def splice(name, text):
+    pattern = re.compile(rf"(<!-- bench: {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+    for path in (PAGE, ROOT / "README.md"):
+        path.write_text(pattern.sub(lambda match: f"{match[1]}{text}\n\n{match[2]}", path.read_text()))
+
+
+def main(arguments):
+    if not set(arguments) <= SECTIONS.keys():
+        return subprocess.run([program("bench"), *arguments], check=False).returncode
+    for section in arguments or SECTIONS:
+        for name, text in SECTIONS[section]().items():
+            print(text, end="\n\n", flush=True)
+            splice(name, text)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
