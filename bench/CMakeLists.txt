@@ -30,3 +30,5 @@ add_dependencies(bench bench_build_info)
 
 add_test(NAME bench.results_agree COMMAND bench --check)
 set_tests_properties(bench.results_agree PROPERTIES LABELS bench)
+
+add_subdirectory(network)

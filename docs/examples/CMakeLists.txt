@@ -24,6 +24,7 @@ add_executable(mlp mlp.cpp curve.cpp)
 target_link_libraries(demo PRIVATE shapecast::shapecast example_images)
 target_link_libraries(knn PRIVATE shapecast::shapecast example_images)
 target_link_libraries(mlp PRIVATE shapecast::shapecast example_images)
+add_subdirectory(dirac)
 
 if(NOT SHAPECAST_BUILD_TESTS)
   return()

@@ -14,3 +14,6 @@
 #include "shapecast/ops/matmul.hpp"
 #include "shapecast/ops/products.hpp"
 #include "shapecast/ops/random.hpp"
+#include "shapecast/sparse/arithmetic.hpp"
+#include "shapecast/sparse/contract.hpp"
+#include "shapecast/sparse/network.hpp"

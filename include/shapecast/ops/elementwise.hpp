@@ -17,9 +17,15 @@ concept builtin_value = simd::packable_value<T>;
 template <class T>
 concept other_value = !builtin_value<T>;
 
+/// An array that is no expression, and has operators of its own.
+template <class E>
+concept separate_array = requires {
+  typename std::remove_cvref_t<E>::is_shapecast_separate_array;
+};
+
 /// An expression or a scalar.
 template <class E>
-concept operand_like = expression<E> || element<std::remove_cvref_t<E>>;
+concept operand_like = expression<E> ||(element<std::remove_cvref_t<E>> && !separate_array<E>);
 
 /// Operands for an operator: an expression among them, and no scalar of a user's type unless one holds such a type.
 template <class... E>

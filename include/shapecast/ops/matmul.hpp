@@ -114,9 +114,9 @@ constexpr auto find_product_shapes() {
   }
 }
 
-/// The extents of the index space, from run-time ones.
+/// The extents of the index space, from run-time ones. A sparse product needs only the result's size to fit.
 SHAPECAST_NOINLINE constexpr void multiply_extents(const rigid_shape& a, const rigid_shape& b,
-                                                   const matmul_layout& layout, index_t* space) {
+                                                   const matmul_layout& layout, index_t* space, bool is_sparse = false) {
   if (a.rank == 0 || b.rank == 0)
     fail<shape_error>("cannot multiply ", shape_text(a), " by ", shape_text(b), ": a scalar is no matrix");
   check_rank(layout.rank + 1);
@@ -135,7 +135,7 @@ SHAPECAST_NOINLINE constexpr void multiply_extents(const rigid_shape& a, const r
   if (a.rank > 1) space[layout.batch] = a.extents[a.rank - 2];
   if (b.rank > 1) space[layout.rank - 1] = b.extents[b.rank - 1];
   space[layout.rank] = a.extents[a.rank - 1];
-  check_size({space, layout.rank + 1});
+  check_size({space, layout.rank + (is_sparse ? 0 : 1)});
 }
 
 /// A static row-major matrix or vector of floats in memory, with at most 8 rows and columns.

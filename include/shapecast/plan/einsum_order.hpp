@@ -21,10 +21,12 @@ class contraction_plan {
   };
 
   /// `extents` has an entry for each index, and must outlive the plan. An index that only one operand has, and the
-  /// result lacks, is summed out of that operand beforehand.
-  constexpr contraction_plan(const index_set* operands, index_set result, const index_t* extents)
-      : extents_(extents), result_(result) {
-    for (int i = 0; i < Operands; ++i) terms_[i] = {operands[i], i};
+  /// result lacks, is summed out of that operand beforehand. There may be fewer terms than `Operands`.
+  constexpr contraction_plan(const index_set* operands, index_set result, const index_t* extents, int given = Operands)
+      : extents_(extents), result_(result), given_(given), count_(given) {
+    if (given < 1 || given > Operands)
+      detail::fail<std::invalid_argument>("a plan for ", Operands, " operands cannot take ", given);
+    for (int i = 0; i < given; ++i) terms_[i] = {operands[i], i};
     const index_set shared = count_uses();
     for (term& t : terms_) t.indices &= shared | result;
   }
@@ -51,7 +53,7 @@ class contraction_plan {
     if (i > j) return contract(j, i);
     if (i < 0 || i == j || j >= count_)
       detail::fail<std::invalid_argument>("einsum: cannot contract terms ", i, " and ", j, " of ", count_);
-    const int done = Operands - count_;
+    const int done = given_ - count_;
     steps_[done] = {terms_[i].number, terms_[j].number, kept(i, j)};
     terms_[i] = {steps_[done].kept, Operands + done};
     for (--count_; j < count_; ++j) terms_[j] = terms_[j + 1];
@@ -82,7 +84,8 @@ class contraction_plan {
   const index_t* extents_;
   index_set result_;
   index_set thrice_ = 0;
-  int count_ = Operands;
+  int given_;
+  int count_;
   term terms_[static_cast<unsigned>(Operands)] = {};
   step steps_[static_cast<unsigned>(Operands)] = {};
 };
@@ -160,8 +163,8 @@ class order_search {
 };
 
 /// Contracts the pair that looks best. An outer product comes only when no two terms share an index.
-template <bool BySize, class Plan>
-constexpr void contract_greedily(Plan& plan) {
+template <class Plan, class Price>
+constexpr void contract_greedily(Plan& plan, Price price) {
   for (const bool outer : {false, true}) {
     order_cost best;
     int first = 0;
@@ -169,9 +172,7 @@ constexpr void contract_greedily(Plan& plan) {
     for (int i = 0; i < plan.count(); ++i) {
       for (int j = i + 1; j < plan.count(); ++j) {
         if (!outer && (plan.indices(i) & plan.indices(j)) == 0) continue;
-        // The cheapest step often leaves dear ones. The step that shrinks the terms most seldom does.
-        const double freed = BySize ? 0 : plan.size(plan.indices(i)) + plan.size(plan.indices(j));
-        const order_cost found{plan.size(plan.kept(i, j)) - freed, plan.operations(i, j)};
+        const order_cost found{price(i, j), plan.operations(i, j)};
         if (second != 0 && !found.beats(best)) continue;
         best = found;
         first = i;
@@ -185,7 +186,11 @@ constexpr void contract_greedily(Plan& plan) {
 template <bool BySize, int N>
 constexpr void order_contractions(contraction_plan<N>& plan) {
   if constexpr (N > searched_terms) {
-    while (plan.count() > searched_terms) contract_greedily<BySize>(plan);
+    // The cheapest step often leaves dear ones. The step that shrinks the terms most seldom does.
+    const auto growth = [&](int i, int j) {
+      return plan.size(plan.kept(i, j)) - (BySize ? 0 : plan.size(plan.indices(i)) + plan.size(plan.indices(j)));
+    };
+    while (plan.count() > searched_terms) contract_greedily(plan, growth);
   }
   if constexpr (N > 2) {
     order_search<BySize>{plan};
@@ -209,6 +214,15 @@ struct smallest_intermediate {
   template <int N>
   static constexpr void order(contraction_plan<N>& plan) {
     detail::order_contractions<true>(plan);
+  }
+};
+
+/// Always the pair whose result has the fewest indices, and of those the one with the fewest multiply-adds.
+struct smallest_result_rank {
+  template <int N>
+  static constexpr void order(contraction_plan<N>& plan) {
+    const auto rank = [&](int i, int j) { return static_cast<double>(__builtin_popcountll(plan.kept(i, j))); };
+    while (plan.count() > 1) detail::contract_greedily(plan, rank);
   }
 };
 

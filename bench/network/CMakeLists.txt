@@ -1,0 +1,12 @@
+include("${PROJECT_SOURCE_DIR}/cmake/GiNaC.cmake")
+if(NOT TARGET ginac)
+  message(STATUS "GiNaC was not found, so bench_network will not be built")
+  return()
+endif()
+
+add_executable(bench_network main.cpp)
+target_include_directories(bench_network PRIVATE "${PROJECT_SOURCE_DIR}/docs/examples/dirac")
+target_link_libraries(bench_network PRIVATE shapecast::shapecast benchmark::benchmark ginac)
+
+add_test(NAME bench.network_results_agree COMMAND bench_network --check)
+set_tests_properties(bench.network_results_agree PROPERTIES LABELS bench)

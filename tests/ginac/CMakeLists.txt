@@ -1,0 +1,6 @@
+include("${PROJECT_SOURCE_DIR}/cmake/GiNaC.cmake")
+if(TARGET ginac)
+  add_unit_test(ginac ginac_test.cpp LIBRARIES ginac)
+else()
+  message(STATUS "GiNaC was not found, so symbolic entries will not be tested with it")
+endif()
