@@ -10,3 +10,6 @@ if(SHAPECAST_GINAC_INCLUDE_DIR AND SHAPECAST_GINAC_LIBRARY AND SHAPECAST_CLN_LIB
   target_include_directories(ginac INTERFACE "${SHAPECAST_GINAC_INCLUDE_DIR}")
   target_link_libraries(ginac INTERFACE "${SHAPECAST_GINAC_LIBRARY}" "${SHAPECAST_CLN_LIBRARY}")
 endif()
+
+# The ENVIRONMENT of a test that links it.
+set(ginac_environment "LSAN_OPTIONS=suppressions='${CMAKE_CURRENT_LIST_DIR}/cln.supp'")

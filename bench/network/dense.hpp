@@ -47,7 +47,7 @@ class dense_network {
     for (std::size_t k = 0; k < nodes_.size(); ++k) {
       std::vector<array> parts;
       for (const std::size_t child : nodes_[k].children) parts.push_back(std::move(values[child]));
-      values[k] = nodes_[k].kind == node::leaf ? leaves_[k]
+      values[k] = nodes_[k].kind == node::leaf  ? leaves_[k]
                   : nodes_[k].kind == node::sum ? sum(parts)
                                                 : product<Strategy>(parts);
     }

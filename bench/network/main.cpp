@@ -145,9 +145,10 @@ void print_table(const std::vector<contestant>& every) {
     std::printf("| %s | `%s` | %.1f | %.2f | %td | %td | %td |\n", row.mode.c_str(), row.strategy.c_str(),
                 1e3 * row.seconds, row.seconds / chosen, row.done.multiplications, row.done.additions, row.done.stored);
   }
-  std::printf("\nThe default is %.1f times as fast as dense and %.1f times as fast as eager sparse, and takes %.0f%% "
-              "longer than the best mode.\n",
-              rows[0].seconds / chosen, rows[1].seconds / chosen, 100 * (chosen / best - 1));
+  std::printf(
+      "\nThe default is %.1f times as fast as dense and %.1f times as fast as eager sparse, and takes %.0f%% "
+      "longer than the best mode.\n",
+      rows[0].seconds / chosen, rows[1].seconds / chosen, 100 * (chosen / best - 1));
 }
 
 }  // namespace
@@ -165,7 +166,8 @@ int main(int argc, char** argv) {
     } else if (std::sscanf(argv[i], "--seed=%9u%c", &chosen.seed, &rest) != 1 &&
                (std::sscanf(argv[i], "--rounds=%5d%c", &rounds, &rest) != 1 || rounds < 1) &&
                (std::sscanf(argv[i], "--monomials=%5d%c", &chosen.monomials, &rest) != 1 || chosen.monomials < 1)) {
-      std::fprintf(stderr, "usage: bench_network [--check] [--rounds=N] [--seed=N] [--monomials=N] [--symbolic-vectors]\n");
+      std::fprintf(stderr,
+                   "usage: bench_network [--check] [--rounds=N] [--seed=N] [--monomials=N] [--symbolic-vectors]\n");
       return 2;
     }
   }
@@ -173,10 +175,10 @@ int main(int argc, char** argv) {
   const generator network(chosen);
   contest all(network.nodes);
   if (!values_agree(all.every, network)) return 1;
-  std::printf("Seed %u: %zu nodes, %d scalars of %d monomials, %d one-hot vectors and %d with three non-zeros. "
-              "All modes give the same value.\n\n",
-              chosen.seed, network.nodes.size(), network.scalars, chosen.monomials, network.one_hots,
-              network.three_vectors);
+  std::printf(
+      "Seed %u: %zu nodes, %d scalars of %d monomials, %d one-hot vectors and %d with three non-zeros. "
+      "All modes give the same value.\n\n",
+      chosen.seed, network.nodes.size(), network.scalars, chosen.monomials, network.one_hots, network.three_vectors);
   if (rounds == 0) return 0;
 
   for (std::size_t k = 0; k < all.every.size(); ++k) {

@@ -1,6 +1,7 @@
 include("${PROJECT_SOURCE_DIR}/cmake/GiNaC.cmake")
 if(TARGET ginac)
   add_unit_test(ginac ginac_test.cpp LIBRARIES ginac)
+  set_tests_properties(unit.ginac PROPERTIES ENVIRONMENT "${ginac_environment}")
 else()
   message(STATUS "GiNaC was not found, so symbolic entries will not be tested with it")
 endif()

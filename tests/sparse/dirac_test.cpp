@@ -62,8 +62,8 @@ TEST_CASE("einsum over lazy sums of Dirac matrices gives the trace of four") {
     for (int mu = 0; mu < 4; ++mu)
       slashed[k].add(mu == 0 ? p[k](mu) : -p[k](mu), sc::einsum<"m,mab">(sc::one_hot<complex, 4>(mu), gamma));
   }
-  const complex expected = 4.0 * (dot(p[0], p[1]) * dot(p[2], p[3]) - dot(p[0], p[2]) * dot(p[1], p[3]) +
-                                  dot(p[0], p[3]) * dot(p[1], p[2]));
+  const complex expected =
+      4.0 * (dot(p[0], p[1]) * dot(p[2], p[3]) - dot(p[0], p[2]) * dot(p[1], p[3]) + dot(p[0], p[3]) * dot(p[1], p[2]));
   CHECK(expected != 0.0);
   CHECK(sc::einsum<"ab,bc,cd,da">(slashed[0], slashed[1], slashed[2], slashed[3]).item() == expected);
 }

@@ -297,7 +297,8 @@ TEST_CASE("a network's errors name the index") {
   CHECK_THROWS_WITH(net.tensor(full({2, 2, 2}, 1), {"i", "i", "i"}), StartsWith("network: index 'i' is used 3 times"));
   CHECK_THROWS_WITH(net.sum({c, a}), "network: index 'nu' is free in term 1 of a sum, but not in term 0");
   CHECK_THROWS_WITH(net.sum({c, c, b}), "network: index 'mu' is free in term 0 of a sum, but not in term 2");
-  CHECK_THROWS_WITH(net.tensor(full({2, 2}, 1), {"i"}), "network: a tensor of shape (2, 2) cannot take the indices (i)");
+  CHECK_THROWS_WITH(net.tensor(full({2, 2}, 1), {"i"}),
+                    "network: a tensor of shape (2, 2) cannot take the indices (i)");
   CHECK_THROWS_WITH(net.evaluate(a, {"mu"}), ContainsSubstring("index 'nu' is free, but is not given"));
   CHECK_THROWS_WITH(net.evaluate(a, {"mu", "mu"}), ContainsSubstring("index 'mu' is given twice"));
   CHECK_THROWS_WITH(net.evaluate(a, {"mu", "rho"}), ContainsSubstring("index 'rho' is not free"));

@@ -4,6 +4,7 @@
 #include <random>
 #include <shapecast/shapecast.hpp>
 #include <sstream>
+#include <string>
 #include <vector>
 
 #include "entries.hpp"
@@ -58,7 +59,7 @@ TEST_CASE("a sparse tensor stores only its non-zero entries") {
   CHECK(numbers(m) == list{7, 0, 0, 3, 0, 5});
   CHECK(numbers(before) == list{0, 2, 0, 3, 0, 4});
   std::ostringstream text;
-  text << m;
+  text << 1 * m;
   CHECK(text.str() == "sparse (2, 3)\n  (0, 0) 7\n  (1, 0) 3\n  (1, 2) 5");
 
   const matrix listed(sc::shape<2, 3>{}, {{{1, 1}, 2}, {{0, 2}, 1}, {{1, 1}, 3}, {{0, 2}, -1}});
@@ -186,7 +187,8 @@ TEST_CASE("einsum gives the dense result for any mix of operands") {
     REQUIRE(got.shape() == expected.shape());
     REQUIRE(numbers(got) == numbers(expected));
     REQUIRE(got.nnz() == sc::to_sparse(expected).nnz());
-    const auto lazy = sc::einsum<sc::smallest_result_rank>(text, t[0], disguised(t[1], random), disguised(t[2], random));
+    const auto lazy =
+        sc::einsum<sc::smallest_result_rank>(text, t[0], disguised(t[1], random), disguised(t[2], random));
     REQUIRE(numbers(lazy) == numbers(expected));
   }
 }

@@ -9,5 +9,5 @@ target_link_libraries(dirac PRIVATE shapecast::shapecast ginac)
 
 if(SHAPECAST_BUILD_TESTS)
   add_test(NAME examples.dirac COMMAND dirac)
-  set_tests_properties(examples.dirac PROPERTIES LABELS examples)
+  set_tests_properties(examples.dirac PROPERTIES LABELS examples ENVIRONMENT "${ginac_environment}")
 endif()

@@ -116,7 +116,8 @@ constexpr auto find_product_shapes() {
 
 /// The extents of the index space, from run-time ones. A sparse product needs only the result's size to fit.
 SHAPECAST_NOINLINE constexpr void multiply_extents(const rigid_shape& a, const rigid_shape& b,
-                                                   const matmul_layout& layout, index_t* space, bool is_sparse = false) {
+                                                   const matmul_layout& layout, index_t* space,
+                                                   bool is_sparse = false) {
   if (a.rank == 0 || b.rank == 0)
     fail<shape_error>("cannot multiply ", shape_text(a), " by ", shape_text(b), ": a scalar is no matrix");
   check_rank(layout.rank + 1);
@@ -147,7 +148,7 @@ concept small_matrix = stored_expression<E> && std::remove_cvref_t<E>::is_contig
 template <int ARank, int BRank>
 inline constexpr matmul_layout static_matmul_layout{ARank, BRank};
 
-template <class A, class B>
+template <operand_like A, operand_like B>
 SHAPECAST_INLINE constexpr auto multiplied([[maybe_unused]] A&& a, [[maybe_unused]] B&& b) {
   using shapes = decltype(find_product_shapes<operand_shape_t<A>, operand_shape_t<B>>());
   if constexpr (refused<shapes>) {

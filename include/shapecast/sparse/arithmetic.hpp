@@ -101,8 +101,8 @@ template <class Op, class D, sparse_operands<D> E>
 requires(!std::is_const_v<D> && sparse_expression<D>) decltype(auto)
     sparse_update(D& destination, [[maybe_unused]] const E& e) {
   using T = operand_value<D>;
-  using check = first_mistake<assignment_check<operand_shape_t<E>, operand_shape_t<D>, stretch::first>, cast_check<E, T>,
-                              decltype(sparse_apply<Op>(destination, e))>;
+  using check = first_mistake<assignment_check<operand_shape_t<E>, operand_shape_t<D>, stretch::first>,
+                              cast_check<E, T>, decltype(sparse_apply<Op>(destination, e))>;
   if constexpr (refused<check>) {
     return check{};
   } else {

@@ -131,7 +131,8 @@ SHAPECAST_ON_DEMAND class network_graph {
 
   int intern(const std::string& index) {
     const auto name_at = [&](int k) -> const std::string& { return names_[static_cast<std::size_t>(k)]; };
-    const auto place = std::partition_point(by_name_.begin(), by_name_.end(), [&](int k) { return name_at(k) < index; });
+    const auto place =
+        std::partition_point(by_name_.begin(), by_name_.end(), [&](int k) { return name_at(k) < index; });
     if (place != by_name_.end() && name_at(*place) == index) return *place;
     names_.push_back(index);
     return *by_name_.insert(place, static_cast<int>(names_.size()) - 1);

@@ -77,6 +77,12 @@ class lazy_sum {
   detail::terms<T> terms_;
 };
 
+/// Prints the total.
+template <class Traits, ring T, shape_type S>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const lazy_sum<T, S>& sum) {
+  return out << sparse_tensor<T, S>(sum);
+}
+
 namespace detail {
 
 template <class E>

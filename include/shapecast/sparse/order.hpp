@@ -1,4 +1,5 @@
-// Asks one of einsum's strategies for the order of a product, which may have more factors and indices than a plan holds.
+// Asks one of einsum's strategies for the order of a product, which may have more factors and indices than a plan
+// holds.
 #pragma once
 
 #include "shapecast/plan/einsum_order.hpp"

@@ -112,7 +112,8 @@ labelled<T> contract_sums(labelled<T> a, labelled<T> b, const leg_list& legs, bo
     shared_entries<T> right = settled_entries(part);
     if (right == nullptr) return terms<T>();
     contract.set_right(std::move(right));
-    return left.rebuild([&](const shared_entries<T>& own) { return terms<T>(contract(*own, is_distributed && is_last)); });
+    return left.rebuild(
+        [&](const shared_entries<T>& own) { return terms<T>(contract(*own, is_distributed && is_last)); });
   });
   const double spent = is_distributed ? a.spent + b.spent + static_cast<double>(left.stored()) : 0;
   return {std::move(made), legs, spent, a.is_bulky || b.is_bulky};

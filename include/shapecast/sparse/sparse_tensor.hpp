@@ -29,8 +29,7 @@ index_t offset_of_indices(const S& shape, I... i) {
 }
 
 template <class E, class T, class S>
-using sparse_take_check =
-    first_mistake<assignment_check<operand_shape_t<E>, S, stretch::neither>, cast_check<E, T>>;
+using sparse_take_check = first_mistake<assignment_check<operand_shape_t<E>, S, stretch::neither>, cast_check<E, T>>;
 
 template <class E, class T, class S>
 concept sparse_assignable_to = sparse_expression<E> && accepted<sparse_take_check<E, T, S>>;
@@ -96,7 +95,8 @@ class sparse_tensor {
   requires detail::indexable_by<S, sizeof...(I)> T operator()(I... i) const { return at(i...); }
 
   template <std::integral... I>
-  requires(!detail::indexable_by<S, sizeof...(I)>) error<wrong_number_of_indices<sizeof...(I), detail::show<S>>> at(I...)
+  requires(!detail::indexable_by<S, sizeof...(I)>) error<wrong_number_of_indices<sizeof...(I), detail::show<S>>> at(
+      I...)
   const;
   template <std::integral... I>
   requires(!detail::indexable_by<S, sizeof...(I)>) error<wrong_number_of_indices<sizeof...(I), detail::show<S>>>
@@ -104,7 +104,8 @@ class sparse_tensor {
 
   /// The only element.
   template <shapecast::shape_type Own = S>
-  requires detail::accepted<decltype(detail::item_check<Own>())> T item() const {
+  requires detail::accepted<decltype(detail::item_check<Own>())> T item()
+  const {
     if (size() != 1) {
       detail::fail<shape_error>("item() needs one element, but the shape is ",
                                 detail::shape_text(detail::shown(shape_)));
@@ -217,8 +218,8 @@ requires detail::indexable_by<S, sizeof...(I)> sparse_tensor<T, S> one_hot(const
 
 /// `one_hot<double, 4>(2)`
 template <ring_with_one T, index_t... N, std::integral... I>
-requires static_shape<shape<N...>> && detail::indexable_by<shape<N...>, sizeof...(I)> sparse_tensor<T, shape<N...>>
-one_hot(I... index) { return one_hot<T>(shape<N...>{}, index...); }
+requires static_shape<shape<N...>> && detail::indexable_by < shape<N...>,
+sizeof...(I) > sparse_tensor<T, shape<N...>> one_hot(I... index) { return one_hot<T>(shape<N...>{}, index...); }
 
 /// The shape, and then a line for each non-zero entry.
 template <class Traits, ring T, shape_type S>
