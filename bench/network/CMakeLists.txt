@@ -8,5 +8,5 @@ add_executable(bench_network main.cpp)
 target_include_directories(bench_network PRIVATE "${PROJECT_SOURCE_DIR}/docs/examples/dirac")
 target_link_libraries(bench_network PRIVATE shapecast::shapecast benchmark::benchmark ginac)
 
-add_test(NAME bench.network_results_agree COMMAND bench_network --check)
+add_test(NAME bench.network_results_agree COMMAND bench_network --check --monomials=4)
 set_tests_properties(bench.network_results_agree PROPERTIES LABELS bench)

@@ -54,6 +54,7 @@ class collector : public benchmark::BenchmarkReporter {
   bool ReportContext(const Context& /*context*/) override { return true; }
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
+      if (run.run_type != Run::RT_Iteration) continue;
       double& least = every_[std::stoul(run.benchmark_name())].seconds;
       least = std::min(least, run.cpu_accumulated_time);
     }
@@ -126,6 +127,24 @@ bool values_agree(std::vector<contestant>& every, const generator& network) {
   return true;
 }
 
+void time_in_turn(std::vector<contestant>& every, int rounds) {
+  collector reporter(every);
+  for (int round = 0; round < rounds; ++round) {
+    benchmark::ClearRegisteredBenchmarks();
+    for (std::size_t k = 0; k < every.size(); ++k) {
+      contestant& own = every[k];
+      const auto run = [&own](benchmark::State& state) {
+        while (state.KeepRunning()) own.run(own.done);
+      };
+      // The other modes have a turn for each strategy, so the default's one turn is as long as theirs together.
+      const double turn = own.mode == "default" ? 0.6 : 0.2;
+      const int repetitions = static_cast<int>(std::clamp(turn / own.seconds, 1.0, 100.0));
+      benchmark::RegisterBenchmark(std::to_string(k).c_str(), run)->Iterations(1)->Repetitions(repetitions);
+    }
+    benchmark::RunSpecifiedBenchmarks(&reporter);
+  }
+}
+
 void print_table(const std::vector<contestant>& every) {
   std::vector<contestant> rows;  // each mode in its best order
   for (const contestant& own : every) {
@@ -155,7 +174,7 @@ void print_table(const std::vector<contestant>& every) {
 
 int main(int argc, char** argv) {
   settings chosen;
-  int rounds = 7;
+  int rounds = 5;
   for (int i = 1; i < argc; ++i) {
     const std::string argument = argv[i];
     char rest = 0;
@@ -181,12 +200,6 @@ int main(int argc, char** argv) {
       chosen.seed, network.nodes.size(), network.scalars, chosen.monomials, network.one_hots, network.three_vectors);
   if (rounds == 0) return 0;
 
-  for (std::size_t k = 0; k < all.every.size(); ++k) {
-    benchmark::RegisterBenchmark(std::to_string(k).c_str(), [&own = all.every[k]](benchmark::State& state) {
-      while (state.KeepRunning()) own.run(own.done);
-    })->Iterations(1);
-  }
-  collector reporter(all.every);
-  for (int round = 0; round < rounds; ++round) benchmark::RunSpecifiedBenchmarks(&reporter);
+  time_in_turn(all.every, rounds);
   print_table(all.every);
 }

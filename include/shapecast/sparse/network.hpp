@@ -131,9 +131,10 @@ class network {
       // Copies of a shared sum would repeat its work, and could double at every level.
       if (demands[k].uses > 1 && (values[k].value.count() > 1 || own.free.empty())) values[k].add_up();
     }
+    detail::labelled<T> result{{}, legs};
+    result.add(std::move(values[root]));
     const detail::index_array<> extents = detail::extents_of(legs);
-    return detail::make_sparse<T>(any_shape(detail::unchecked{}, extents.data(), extents.size()),
-                                  detail::relabel(std::move(values[root].value), graph_[root].free, legs).add_up());
+    return detail::make_sparse<T>(any_shape(detail::unchecked{}, extents.data(), extents.size()), result.total());
   }
 
   detail::network_graph<> graph_;

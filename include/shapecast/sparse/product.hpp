@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shapecast/sparse/order.hpp"
-#include "shapecast/sparse/terms.hpp"
+#include "shapecast/sparse/outer.hpp"
 
 namespace shapecast::detail {
 
@@ -13,9 +13,11 @@ struct labelled {
   double spent = 0;       // the entries that distributing has gone through so far
   bool is_bulky = false;  // scale factors have been multiplied into the entries
 
+  shared_entries<T> total() const { return legs.size() > 1 ? expanded(value, legs, false).add_up() : value.add_up(); }
+
   void add_up() {
     is_bulky = is_bulky || value.is_scaled();
-    value = terms<T>(value.add_up());
+    value = terms<T>(total());
     spent = 0;
   }
 
@@ -105,18 +107,24 @@ labelled<T> contract_sums(labelled<T> a, labelled<T> b, const leg_list& legs, bo
   }
   a.value.take_factors(scales);
   b.value.take_factors(scales);
-  const terms<T> left = a.value.rebuild([](const shared_entries<T>& part) { return terms<T>(settled_entries(part)); });
-  const bool is_distributed = left.count() > 1;
-  contractor<T> contract(a.legs, b.legs, legs);
+  const bool is_distributed = a.value.count() > 1;
+  const bool is_bulky = a.is_bulky || b.is_bulky;
+  if (b.legs.size() > 1) b.value = expanded(b.value, b.legs, true);
+  const std::size_t shared = select_legs(a.legs, b.legs, true).size();
+  if (is_distributed && shared == 0 && b.value.count() == 1) {
+    shared_entries<T> factor = b.value.add_up();
+    if (factor == nullptr) return {{}, legs};
+    outer_product<T> waiting{std::move(a.value), a.legs, std::move(factor), b.legs};
+    return {terms<T>(shared_outer<T>(std::make_shared<outer_product<T>>(std::move(waiting)))), legs, a.spent, is_bulky};
+  }
+  if (a.legs.size() > 1 && !select_legs(a.legs, legs, true).empty()) a.value = expanded(a.value, a.legs, true);
   terms<T> made = b.value.rebuild([&](const shared_entries<T>& part) {
-    shared_entries<T> right = settled_entries(part);
-    if (right == nullptr) return terms<T>();
-    contract.set_right(std::move(right));
-    return left.rebuild(
-        [&](const shared_entries<T>& own) { return terms<T>(contract(*own, is_distributed && is_last)); });
+    const shared_entries<T> right = settled_entries(part);
+    return right != nullptr ? contract_terms(a.value, a.legs, right, b.legs, legs, is_distributed && is_last)
+                            : terms<T>();
   });
-  const double spent = is_distributed ? a.spent + b.spent + static_cast<double>(left.stored()) : 0;
-  return {std::move(made), legs, spent, a.is_bulky || b.is_bulky};
+  const double spent = is_distributed ? a.spent + b.spent + static_cast<double>(a.value.stored()) : 0;
+  return {std::move(made), legs, spent, is_bulky};
 }
 
 /// Takes diagonals, and sums over each index that only one factor has and the result lacks.
@@ -186,7 +194,7 @@ labelled<T> multiply_all(std::vector<labelled<T>> given, const leg_list& result,
 template <class T>
 shared_entries<T> contract_all(std::vector<labelled<T>> factors, const leg_list& result, order_function order) {
   const auto size = static_cast<double>(size_of_legs(result));
-  return multiply_all(std::move(factors), result, {order, automatic_cap, {size, size}}).value.add_up();
+  return multiply_all(std::move(factors), result, {order, automatic_cap, {size, size}}).total();
 }
 
 }  // namespace shapecast::detail

@@ -8,7 +8,12 @@
 
 namespace shapecast::detail {
 
-enum class term_code { tensor, scale, add };
+enum class term_code { tensor, outer, scale, add };
+
+template <class T>
+struct outer_product;
+template <class T>
+using shared_outer = std::shared_ptr<const outer_product<T>>;
 
 /// The nest is a postfix program, so that neither walking nor destroying it recurses. A factor that many terms share
 /// stays outside their sum, and multiplies each entry of that sum once. An empty program is zero.
@@ -18,6 +23,7 @@ class terms {
   struct item {
     term_code code;
     shared_entries<T> part;  // a tensor, or a scale factor as one entry
+    shared_outer<T> outer = nullptr;
   };
 
   terms() = default;
@@ -35,10 +41,17 @@ class terms {
     items_.push_back({term_code::tensor, std::move(tensor)});
   }
 
+  explicit terms(shared_outer<T> outer) : count_(outer->sum.count()) {
+    if (__builtin_mul_overflow(outer->sum.stored(), outer->factor->size(), &stored_)) stored_ = PTRDIFF_MAX;
+    items_.push_back({term_code::outer, nullptr, std::move(outer)});
+  }
+
   std::size_t count() const { return count_; }
   std::size_t stored() const { return stored_; }
   bool is_scaled() const {
-    return std::any_of(items_.begin(), items_.end(), [](const item& own) { return own.code == term_code::scale; });
+    return std::any_of(items_.begin(), items_.end(), [](const item& own) {
+      return own.code == term_code::scale || (own.code == term_code::outer && own.outer->sum.is_scaled());
+    });
   }
 
   void scale(shared_entries<T> factor) {
@@ -65,13 +78,15 @@ class terms {
       factors.push_back(std::move(items_.back().part));
   }
 
-  /// The same nest with `tensor(part)`, a terms<U>, in the place of each tensor, and `factor(part)` of each factor.
-  template <class U, class Tensor, class Factor>
-  terms<U> rebuild(Tensor tensor, Factor factor) const {
+  /// The same nest, with each tensor and outer product replaced by a terms<U>, and each factor by another.
+  template <class U, class Tensor, class Outer, class Factor>
+  terms<U> rebuild(Tensor tensor, Outer outer, Factor factor) const {
     std::vector<terms<U>> stack;
     for (const item& own : items_) {
       if (own.code == term_code::tensor) {
         stack.push_back(tensor(own.part));
+      } else if (own.code == term_code::outer) {
+        stack.push_back(outer(own.outer));
       } else if (own.code == term_code::scale) {
         stack.back().scale(factor(own.part));
       } else {
@@ -81,11 +96,16 @@ class terms {
     }
     return stack.empty() ? terms<U>() : std::move(stack.back());
   }
+  template <class Tensor, class Outer>
+  terms rebuild(Tensor tensor, Outer outer) const {
+    return rebuild<T>(tensor, outer, [](const shared_entries<T>& factor) { return factor; });
+  }
   template <class Tensor>
   terms rebuild(Tensor tensor) const {
-    return rebuild<T>(tensor, [](const shared_entries<T>& factor) { return factor; });
+    return rebuild(tensor, [](const shared_outer<T>& outer) { return terms(outer); });
   }
 
+  /// Outer products must have been expanded.
   shared_entries<T> add_up() const {
     if (items_.size() <= 1) return items_.empty() ? nullptr : settled_entries(items_[0].part);
     std::vector<partial_sum> stack;
@@ -144,6 +164,16 @@ class terms {
   std::size_t stored_ = 0;
 };
 
+/// A sum times a tensor with no index in common. Only a product in progress holds one, and never a lazy_sum. Each adds
+/// to the rank, so they nest, and recurse, at most 32 deep. It has its own legs, so permuting leaves it as it is.
+template <class T>
+struct outer_product {
+  terms<T> sum;
+  leg_list sum_legs;
+  shared_entries<T> factor;
+  leg_list factor_legs;
+};
+
 template <class T>
 terms<T> relabel(terms<T> given, const leg_list& from, const leg_list& to) {
   if (from == to) return given;
@@ -177,7 +207,8 @@ terms<U> converted(terms<T> given) {
       made.is_one_hot = part->is_one_hot;
       return share(std::move(made));
     };
-    return given.template rebuild<U>([&](const shared_entries<T>& part) { return terms<U>(convert(part)); }, convert);
+    return given.template rebuild<U>([&](const shared_entries<T>& part) { return terms<U>(convert(part)); },
+                                     [](const shared_outer<T>& /*none*/) { return terms<U>(); }, convert);
   }
 }
 
