@@ -165,6 +165,7 @@ TEST_CASE("the cap limits the terms that a product is distributed over") {
   network net;
   const auto sum_of = [&](int count) {
     std::vector<node> terms;
+    terms.reserve(static_cast<std::size_t>(count));
     for (int k = 1; k <= count; ++k)
       terms.push_back(net.product({net.scalar(k), net.tensor(full({4, 4}, 1), {"i", "j"})}));
     return net.sum(terms);
