@@ -6,8 +6,6 @@ endif()
 
 add_executable(dirac main.cpp)
 target_link_libraries(dirac PRIVATE shapecast::shapecast ginac)
-# Its time goes on GiNaC, so optimising would only slow the build.
-target_compile_options(dirac PRIVATE -O0)
 
 if(SHAPECAST_BUILD_TESTS)
   add_test(NAME examples.dirac COMMAND dirac)
