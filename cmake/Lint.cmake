@@ -49,6 +49,7 @@ function(lint_target target directory)
     foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FEATURES)
       set_property(TARGET lint_${target} PROPERTY ${property} "$<TARGET_PROPERTY:${target},${property}>")
     endforeach()
+    target_link_libraries(lint_${target} PRIVATE interop_libraries)  # so that their headers stay system headers
   endif()
 endfunction()
 

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "shapecast/interop/lend.hpp"
@@ -118,6 +120,13 @@ inline std::optional<py::array> find_array(py::handle source, bool convert, cons
   return array.attr("astype")(*type, "C").cast<py::array>();
 }
 
+template <class T>
+py::capsule capsule_of(std::unique_ptr<T> object) {
+  py::capsule capsule(object.get(), [](void* held) { delete static_cast<T*>(held); });
+  std::ignore = object.release();
+  return capsule;
+}
+
 /// An array that a call in progress on this thread is viewing. A returned view of it keeps it alive.
 class argument {
  public:
@@ -127,6 +136,11 @@ class argument {
   ~argument() {
     const auto entry = std::find(all().begin(), all().end(), array_.ptr());
     if (entry != all().end()) all().erase(entry);
+  }
+
+  /// Throws cast_error if no call is in progress, as nothing would then own the array.
+  static void hold_through_call(const py::array& array) {
+    py::detail::loader_life_support::add_patient(capsule_of(std::make_unique<argument>(array)));
   }
 
   /// The argument that holds these bytes, or null.

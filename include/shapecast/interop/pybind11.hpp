@@ -3,7 +3,6 @@
 
 #include <memory>
 #include <optional>
-#include <tuple>
 #include <utility>
 
 #include "shapecast/interop/numpy_array.hpp"
@@ -55,9 +54,7 @@ strided_view<T, S> view_of_array(const py::array& array) {
 template <class Owner>
 py::handle adopt(std::unique_ptr<Owner> owner) {
   const memory elements(*owner);
-  const py::capsule base(owner.get(), [](void* held) { delete static_cast<Owner*>(held); });
-  std::ignore = owner.release();
-  return elements.to_array(base);
+  return elements.to_array(capsule_of(std::move(owner)));
 }
 
 /// Points to elements that C++ goes on owning where the policy says that this is safe, and otherwise copies them.
@@ -93,7 +90,7 @@ class view_caster : public loaded<View> {
     if (!array) return false;
     // A copy must outlive this caster, which is short-lived if the view is in a container.
     if (!py::isinstance<py::array>(source) || array->data() != py::reinterpret_borrow<py::array>(source).data())
-      py::detail::loader_life_support::add_patient(*array);
+      argument::hold_through_call(*array);
     this->value_.emplace(view_of_array<T, S>(*array));
     source_.emplace(*array);
     return true;
