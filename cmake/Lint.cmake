@@ -14,6 +14,7 @@ function(lint_sources name target)
     foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FEATURES)
       set_property(TARGET lint_${name} PROPERTY ${property} "$<TARGET_PROPERTY:${target},${property}>")
     endforeach()
+    target_link_libraries(lint_${name} PRIVATE interop_libraries)  # so that their headers stay system headers
   endif()
 endfunction()
 
