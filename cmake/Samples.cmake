@@ -85,9 +85,6 @@ int main(int argc, char** argv) {
 ]])
   add_executable(samples_${name} "${directory}/samples.cpp")
   target_link_libraries(samples_${name} PRIVATE shapecast::shapecast ${libraries})
-  if(libraries)
-    target_compile_options(samples_${name} PRIVATE -O0)  # other libraries' headers are slow to optimise
-  endif()
   # A sample often names a result only to show its type.
   target_compile_options(samples_${name} PRIVATE
     -Wno-unused -Wno-unused-variable -Wno-unused-but-set-variable -Wno-unused-parameter)
