@@ -1,6 +1,7 @@
 # The project's own programs. Nothing here reaches a user's targets.
 set(SHAPECAST_ARCH native CACHE STRING "-march for the tests, examples and benchmarks; empty for the compiler's default")
 option(SHAPECAST_WERROR "Treat warnings in the tests, examples and benchmarks as errors" ON)
+option(SHAPECAST_LINT "Generate the translation units that ./dev lint gives to clang-tidy" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -40,14 +41,6 @@ if(SHAPECAST_BUILD_BENCHMARKS AND EXISTS "${PROJECT_SOURCE_DIR}/bench/CMakeLists
   add_subdirectory(bench)
 endif()
 
-# Tells ./dev where the programs that it runs are.
-foreach(program demo bench)
-  if(TARGET ${program})
-    file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/${program}-$<CONFIG>.path" CONTENT "$<TARGET_FILE:${program}>")
-  endif()
-endforeach()
-
-option(SHAPECAST_LINT "Generate the translation units that ./dev lint gives to clang-tidy" OFF)
 if(SHAPECAST_LINT)
   include("${CMAKE_CURRENT_LIST_DIR}/Lint.cmake")
 endif()

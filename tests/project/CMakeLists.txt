@@ -1,7 +1,7 @@
 add_test(NAME project.layers
   COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/include" -P "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")
 
-# Each header compiled by itself. ./dev lint builds these.
+# Each header compiled by itself. ./dev lint builds the public ones, and ./dev test --full all.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/include/*.hpp")
 list(REMOVE_ITEM headers ${headers_without_library})
 foreach(header IN LISTS headers)
@@ -12,6 +12,7 @@ foreach(header IN LISTS headers)
   if(NOT TARGET ${target})
     add_library(${target} OBJECT EXCLUDE_FROM_ALL)
     target_link_libraries(${target} PRIVATE shapecast::shapecast interop_libraries)
+    target_compile_options(${target} PRIVATE -O0)
   endif()
   # Twice, to catch a missing #pragma once.
   file(CONFIGURE OUTPUT "${header}.cpp" CONTENT "#include <${header}>\n#include <${header}>\n")
