@@ -52,8 +52,12 @@ template <int Seed, int Level, bool InLocal = false, class R, class T>
     constexpr index_t extent = t.extent[axis];
     constexpr index_t step[] = {t.arrays[0].stride[axis], t.arrays[1].stride[axis], t.arrays[2].stride[axis],
                                 t.arrays[3].stride[axis]};
-    for (index_t i = 0; i < extent; ++i)
+    // A reduced axis is walked up through memory. g++ 12 also miscompiles some sums that walk down.
+    constexpr bool turned = t.reduces() && step[0] == 0 && step[1] < 0;
+    for (index_t next = 0; next < extent; ++next) {
+      const index_t i = turned ? extent - 1 - next : next;
       loops<Seed, Level + 1, InLocal>(out + i * step[0], a + i * step[1], b + i * step[2], c + i * step[3]);
+    }
   }
 }
 

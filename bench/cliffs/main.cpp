@@ -21,6 +21,8 @@ constexpr double set_up_seconds = 100e-9;  // allowed where shapes are known onl
 constexpr double cliff = 1.3;
 constexpr std::size_t buffer_bytes = 100 << 20;
 
+int disagreements = 0;
+
 std::vector<entry>& entries() {
   static std::vector<entry> all;
   return all;
@@ -79,8 +81,9 @@ result run(const entry& one, void* const* buffers, bool timed) {
     if (timed) each.run_and_estimate();
   }
   if (results[0] != results[1]) {
-    std::fprintf(stderr, "case %d gives another result than its loop\n", one.seed);
-    std::exit(1);
+    std::fprintf(stderr, "case %d, %s of %s %s into %s, gives another result than its loop\n", one.seed, name(c.op),
+                 name(c.type), describe(c, c.arrays[1]).c_str(), describe(c, c.arrays[0]).c_str());
+    ++disagreements;
   }
   if (!timed) return {&one, 1, 1};
   const bench::timings seconds = bench::measure(both, {15, 0.0005, 0.03});
@@ -166,9 +169,12 @@ int main(int argc, char** argv) {
     }
   }
   std::free(memory);
-  if (!timed) return std::printf("%zu cases agree\n", results.size()) > 0 ? 0 : 1;
+  if (!timed) {
+    std::printf("%d of %zu cases disagree\n", disagreements, results.size());
+    return disagreements == 0 ? 0 : 1;
+  }
   std::sort(results.begin(), results.end(), [](const result& a, const result& b) { return a.ratio() > b.ratio(); });
   print_means(results);
   print_cases(results, chosen.size() == entries().size() ? cliff : 0);
-  return 0;
+  return disagreements == 0 ? 0 : 1;
 }
