@@ -12,6 +12,9 @@ install(
         cmake/ShapecastCompileFail.cmake
         cmake/ShapecastCompileFailRunner.cmake
         cmake/ShapecastDependencies.cmake
+        cmake/ShapecastDispatch.cmake
+        cmake/ShapecastDispatch.cpp.in
+        cmake/ShapecastDispatchRunner.cmake
         cmake/ShapecastLines.cmake
         "${PROJECT_BINARY_DIR}/shapecastConfigVersion.cmake"
   DESTINATION "${package_dir}")

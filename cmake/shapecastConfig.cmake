@@ -7,6 +7,7 @@ endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/shapecastTargets.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/ShapecastCompileFail.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/ShapecastDispatch.cmake")
 
 shapecast_add_file_targets()
 foreach(shapecast_component IN LISTS shapecast_FIND_COMPONENTS)

@@ -1,4 +1,4 @@
-// This program replaces the global operator new, to count its calls.
+// This program replaces the global operator new, to count its calls and to make them fail.
 #include <cstdlib>
 #include <new>
 #include <thread>
@@ -13,11 +13,10 @@ using sc::tensor;
 
 namespace {
 
-long releases = 0;
-std::size_t largest = 0;
+thread_local std::size_t largest = 0;
 
 [[gnu::noinline]] void* allocate(std::size_t bytes, std::align_val_t alignment = std::align_val_t{16}) noexcept {
-  ++allocations;
+  if (++allocations == failing_allocation) return nullptr;
   largest = std::max(largest, bytes);
   const auto unit = static_cast<std::size_t>(alignment);
   return std::aligned_alloc(unit, (bytes / unit + 1) * unit);

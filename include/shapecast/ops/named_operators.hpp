@@ -1,0 +1,57 @@
+// The operators as functions, under the array API standard's names.
+#pragma once
+
+#include "shapecast/ops/compare.hpp"
+
+namespace shapecast {
+namespace detail {
+
+struct positive_op : cheap_operation {
+  using builds_itself = void;
+
+  template <class E>
+  static constexpr auto build(E&& e) {
+    return convert_elements<operand_value<E>>(capture(SHAPECAST_FWD(e)));
+  }
+};
+
+struct reciprocal_op : cheap_operation {
+  using builds_itself = void;
+
+  template <class E>
+  static constexpr auto build(E&& e) {
+    return map_promoted(divide_op{}, 1, SHAPECAST_FWD(e));
+  }
+};
+
+}  // namespace detail
+
+inline constexpr elementwise<detail::add_op> add{};
+inline constexpr elementwise<detail::subtract_op> subtract{};
+inline constexpr elementwise<detail::multiply_op> multiply{};
+inline constexpr elementwise<detail::divide_op> divide{};
+inline constexpr elementwise<detail::remainder_op> remainder{};
+inline constexpr elementwise<detail::negate_op> negative{};
+inline constexpr elementwise<detail::positive_op> positive{};
+/// `1 / x`, so integers give `double`.
+inline constexpr elementwise<detail::reciprocal_op> reciprocal{};
+
+inline constexpr elementwise<detail::bit_and_op> bitwise_and{};
+inline constexpr elementwise<detail::bit_or_op> bitwise_or{};
+inline constexpr elementwise<detail::bit_xor_op> bitwise_xor{};
+inline constexpr elementwise<detail::bit_not_op> bitwise_invert{};
+inline constexpr elementwise<detail::shift_left_op> bitwise_left_shift{};
+inline constexpr elementwise<detail::shift_right_op> bitwise_right_shift{};
+
+inline constexpr elementwise<detail::equal_op> equal{};
+inline constexpr elementwise<detail::not_equal_op> not_equal{};
+inline constexpr elementwise<detail::less_op> less{};
+inline constexpr elementwise<detail::less_equal_op> less_equal{};
+inline constexpr elementwise<detail::greater_op> greater{};
+inline constexpr elementwise<detail::greater_equal_op> greater_equal{};
+
+inline constexpr elementwise<detail::logical_op<detail::bit_and_op>> logical_and{};
+inline constexpr elementwise<detail::logical_op<detail::bit_or_op>> logical_or{};
+inline constexpr elementwise<detail::logical_op<detail::bit_not_op>> logical_not{};
+
+}  // namespace shapecast

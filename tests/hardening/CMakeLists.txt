@@ -1,0 +1,79 @@
+# Other compiler flags, and huge tensors. Unoptimised sanitizer builds would be slow here, and add nothing.
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  return()
+endif()
+option(SHAPECAST_LONG_TESTS "Build and run the tests with the label long" OFF)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_unit_test(huge huge_test.cpp)
+endif()
+
+# The flag is given only to the compiler: in linking, it would flush subnormals in the checks too.
+function(add_fast_math_test name)
+  add_library(${name}_work OBJECT fast_math_work.cpp)
+  target_link_libraries(${name}_work PRIVATE test_support)
+  target_compile_options(${name}_work PRIVATE -ffast-math ${ARGN})
+  add_unit_test(${name} fast_math_test.cpp LIBRARIES ${name}_work)
+endfunction()
+
+add_fast_math_test(fast_math)
+
+add_executable(no_exceptions no_exceptions.cpp)
+target_link_libraries(no_exceptions PRIVATE shapecast::shapecast)
+target_compile_options(no_exceptions PRIVATE -fno-exceptions -O0)
+function(expect_abort mistake message)
+  add_test(NAME no_exceptions.${mistake}
+    COMMAND "${CMAKE_COMMAND}" "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}" "-DPROGRAM=$<TARGET_FILE:no_exceptions>"
+            -DMISTAKE=${mistake} "-DMESSAGE=${message}" -P "${CMAKE_CURRENT_SOURCE_DIR}/aborts.cmake")
+  set_tests_properties(no_exceptions.${mistake} PROPERTIES LABELS unit)
+endfunction()
+expect_abort(shape "cannot broadcast .4, 3. .*.4,.")
+expect_abort(index "index 4 is out of range")
+add_test(NAME no_exceptions.no_mistake COMMAND no_exceptions)
+set_tests_properties(no_exceptions.no_mistake PROPERTIES LABELS unit)
+
+if(SHAPECAST_LINT)
+  return()
+endif()
+
+# Every header as C++23 without exceptions. pybind11 itself needs them.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/include/*.hpp")
+list(REMOVE_ITEM headers ${headers_without_library})
+list(FILTER headers EXCLUDE REGEX "pybind11|numpy_array")
+set(libraries shapecast::shapecast interop_libraries)
+foreach(format npz safetensors)
+  if(shapecast_${format}_FOUND)
+    list(APPEND libraries shapecast::${format})
+  else()
+    string(REPLACE npz "npz|zip_" pattern ${format})
+    list(FILTER headers EXCLUDE REGEX "${pattern}")
+  endif()
+endforeach()
+list(TRANSFORM headers REPLACE "(.+)" "#include <\\1>\n")
+list(JOIN headers "" text)
+file(CONFIGURE OUTPUT every_header.cpp CONTENT "${text}")
+add_library(every_header OBJECT "${CMAKE_CURRENT_BINARY_DIR}/every_header.cpp")
+target_link_libraries(every_header PRIVATE ${libraries})
+target_compile_options(every_header PRIVATE -fno-exceptions -O0)
+set_target_properties(every_header PROPERTIES CXX_STANDARD 23)
+
+if(NOT SHAPECAST_LONG_TESTS)
+  return()
+endif()
+
+add_fast_math_test(fast_math_all -O3 -DEVERY_FUNCTION)
+set(long fast_math_all)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_fast_math_test(fast_math_sse2 -O2 -DEVERY_FUNCTION -march=x86-64)
+  list(APPEND long fast_math_sse2)
+endif()
+
+# Many warnings come only when a template is used, so some of the tests are built again as C++23.
+file(GLOB sources CONFIGURE_DEPENDS ../tensor/*.cpp ../ops/standard_test.cpp ../grad/interface_test.cpp)
+join_sources(sources "${CMAKE_CURRENT_BINARY_DIR}/cxx23.cpp" ${sources})
+add_unit_test(cxx23 ${sources} NO_PCH)
+target_compile_options(test_cxx23 PRIVATE -O0)
+set_target_properties(test_cxx23 PROPERTIES CXX_STANDARD 23)
+
+list(TRANSFORM long PREPEND unit.)
+set_tests_properties(${long} unit.cxx23 PROPERTIES LABELS long)
