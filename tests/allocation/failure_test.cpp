@@ -69,13 +69,13 @@ void check_failures(const tensor<T>& before, const std::function<void(tensor<T>&
 
 /// Into a destination that must grow, and into one that already has the shape.
 void check_failures(const std::function<void(floats&)>& work) {
-  floats result = ramp({3});
+  floats result = ramp(any_shape{3});
   check_failures<float>(result, work);
   work(result);
   check_failures<float>(ramp(result.shape()), work);
 }
 
-/// Starts threads without operator new, so that only the library's allocations fail.
+/// Unlike std::thread, it starts threads without an allocation that could be made to fail.
 struct plain_pool {
   static int size() { return 3; }
   void run(int count, sc::pool_job job) {
@@ -103,7 +103,7 @@ struct plain_pool {
 
 TEST_CASE("a failed allocation in making or assigning a tensor") {
   const floats x = ramp({150, 150});
-  check_failures<float>(ramp({3}), [&](floats& out) { out = x; });
+  check_failures<float>(ramp(any_shape{3}), [&](floats& out) { out = x; });
   check_failures([&](floats& out) { out = floats(x) + floats(x.shape()); });
   check_failures<float>(x, [](floats& out) { out = out + sc::transpose(out); });
   check_failures([&](floats& out) { out = sc::concat(sc::unstack(sc::view(x.data(), any_shape{3, 4}))); });
@@ -120,14 +120,15 @@ TEST_CASE("a failed allocation in an element's own constructor") {
 TEST_CASE("a failed allocation in scratch, let, a product or top_k") {
   const floats x = ramp({150, 150});
   check_failures([&](floats& out) { out = sc::softmax(x, 0); });
-  check_failures([&](floats& out) { out = sc::matmul(x, x); });
-  check_failures([&](floats& out) { out = sc::top_k(x, 100, 0).values; });
+  const floats thin = ramp({150, 8}), flat = ramp({8, 150});
+  check_failures([&](floats& out) { out = sc::matmul(thin, flat); });
+  check_failures([&](floats& out) { out = sc::top_k(thin, 100, 0).values; });
 }
 
 TEST_CASE("a failed allocation in a gradient") {
-  const floats x = ramp({150, 150});
+  const floats x = ramp({150, 4}), weights = ramp({4, 150});
   check_failures([&](floats& out) {
-    out = std::get<0>(sc::grad([&](const auto& w) { return sc::sum(sc::matmul(x, w)); }, x));
+    out = std::get<0>(sc::grad([&](const auto& w) { return sc::sum(sc::matmul(x, w)); }, weights));
   });
 }
 
@@ -137,7 +138,7 @@ TEST_CASE("a failed allocation in printing or explaining") {
     int length = 0;
   } sink;
   const floats x = ramp({4, 30});
-  check_failures<float>(ramp({1}), [&](floats& out) {
+  check_failures<float>(ramp(any_shape{1}), [&](floats& out) {
     std::ostream stream(&sink);
     sink.length = 0;
     stream << x;
@@ -146,9 +147,9 @@ TEST_CASE("a failed allocation in printing or explaining") {
 }
 
 TEST_CASE("a failed allocation on a worker thread reaches the caller") {
-  const floats x = ramp({600, 600});
+  const floats x = ramp({400, 400});
   plain_pool pool;
-  check_failures([&](floats& out) { out = sc::eval(sc::par.on(pool), sc::softmax(x, 1)); });
+  check_failures<float>(x, [&](floats& out) { out = sc::eval(sc::par.on(pool), sc::softmax(x, 1)); });
   check_failures<float>(x, [&](floats& out) { sc::assign(sc::par.on(pool), out, out + sc::transpose(out)); });
   CHECK(pool.runs > 0);
 }

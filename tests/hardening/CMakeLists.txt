@@ -8,12 +8,18 @@ if(NOT CMAKE_CROSSCOMPILING)
   add_unit_test(huge huge_test.cpp)
 endif()
 
-# The flag is given only to the compiler: in linking, it would flush subnormals in the checks too.
+# The flag is given only to the compiler: in linking, it would flush subnormals in the checks too. Given more flags,
+# the test covers every function.
 function(add_fast_math_test name)
   add_library(${name}_work OBJECT fast_math_work.cpp)
   target_link_libraries(${name}_work PRIVATE test_support)
   target_compile_options(${name}_work PRIVATE -ffast-math ${ARGN})
-  add_unit_test(${name} fast_math_test.cpp LIBRARIES ${name}_work)
+  set(precompiled "")
+  if(ARGN)
+    set(precompiled NO_PCH)
+    target_compile_definitions(${name}_work PUBLIC EVERY_FUNCTION)
+  endif()
+  add_unit_test(${name} fast_math_test.cpp LIBRARIES ${name}_work ${precompiled})
 endfunction()
 
 add_fast_math_test(fast_math)
@@ -61,10 +67,10 @@ if(NOT SHAPECAST_LONG_TESTS)
   return()
 endif()
 
-add_fast_math_test(fast_math_all -O3 -DEVERY_FUNCTION)
+add_fast_math_test(fast_math_all -O3)
 set(long fast_math_all)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  add_fast_math_test(fast_math_sse2 -O2 -DEVERY_FUNCTION -march=x86-64)
+  add_fast_math_test(fast_math_sse2 -O2 -march=x86-64)
   list(APPEND long fast_math_sse2)
 endif()
 

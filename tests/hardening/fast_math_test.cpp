@@ -1,6 +1,7 @@
 // What still holds under -ffast-math. Only fast_math_work.cpp is built with it, so the checks here can be trusted.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <random>
 
 #include "hardening/fast_math_work.hpp"
@@ -17,18 +18,26 @@ std::vector<T> spread(double low, double high) {
 }
 
 template <class T>
-void check_accuracy() {
-  for (const fast_function<T>& f : fast_functions<T>()) {
-    const std::vector<T> x = spread<T>(f.low, f.high), y = f.run(x);
-    long double worst = 0;
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      const long double exact = f.exact(x[i]);
-      const long double error = y[i] == exact ? 0 : std::abs((y[i] - exact) / exact);
-      worst = error <= worst ? worst : std::isnan(error) ? HUGE_VALL : error;
-    }
-    CAPTURE(f.name, sizeof(T));
-    CHECK(worst / std::numeric_limits<T>::epsilon() <= f.epsilons);
+void check_formula(const char* name, long double (*formula)(long double), double low, double high, int epsilons) {
+  CAPTURE(name, sizeof(T), low);
+  const std::vector<T> x = spread<T>(low, high), y = fast_formula(name, x);
+  REQUIRE(y.size() == x.size());
+  long double worst = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const long double exact = formula(x[i]);
+    const long double error = y[i] == exact ? 0 : std::abs((y[i] - exact) / exact);
+    worst = std::isnan(error) ? HUGE_VALL : std::max(worst, error);
   }
+  CHECK(worst / std::numeric_limits<T>::epsilon() <= epsilons);
+}
+
+template <class T>
+void check_accuracy() {
+#define FORMULA(formula, exact, ...) \
+  check_formula<T>(                  \
+      #formula, [](long double x) { return exact; }, __VA_ARGS__);
+#include "hardening/fast_math_formulas.inc"
+#undef FORMULA
 }
 
 }  // namespace
@@ -56,7 +65,7 @@ TEST_CASE("reductions that start from an infinity, and softmax, work under -ffas
   CHECK(fast_max(x) == *greatest);
 
   // The first element is masked out with -inf, as attention does.
-  const std::vector<float> shares = fast_masked_softmax(x);
+  const std::vector<float> shares = fast_masked_softmax(x, -HUGE_VALF);
   double total = 0;
   for (std::size_t i = 1; i < x.size(); ++i) total += std::exp(double{x[i]} - *greatest);
   CHECK(shares[0] == 0);

@@ -1,7 +1,6 @@
 // Positions beyond 2^31, where an index that was held in an int would wrap.
 #include <sys/mman.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <shapecast/shapecast.hpp>
 
@@ -17,6 +16,13 @@ namespace {
 constexpr index_t beyond = (index_t{1} << 31) + 77;
 constexpr index_t columns = 1 << 16, rows = (1 << 15) + 1, total = rows * columns;
 
+/// Page faults would take most of the time.
+void use_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  madvise(static_cast<char*>(block) - reinterpret_cast<std::uintptr_t>(block) % 4096, bytes, MADV_HUGEPAGE);
+#endif
+}
+
 /// Zeros, which take memory only in the pages that are written.
 template <class T>
 class zero_pages {
@@ -25,9 +31,7 @@ class zero_pages {
       : bytes_(static_cast<std::size_t>(count) * sizeof(T)),
         block_(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
     REQUIRE(block_ != MAP_FAILED);
-#ifdef MADV_HUGEPAGE
-    madvise(block_, bytes_, MADV_HUGEPAGE);  // far fewer faults
-#endif
+    use_huge_pages(block_, bytes_);
   }
   zero_pages(const zero_pages&) = delete;
   zero_pages& operator=(const zero_pages&) = delete;
@@ -46,7 +50,9 @@ TEST_CASE("an element-wise result of more than 2^31 elements") {
   const zero_pages<std::uint8_t> pages(total);
   const auto x = sc::view(pages.data(), shape<dyn>{total});
   x(beyond) = 9;
-  const sc::tensor y = x + 1;
+  sc::tensor<std::uint8_t, shape<dyn>> y(x.shape(), sc::uninitialized);
+  use_huge_pages(y.data(), total);
+  y = x + 1;
   REQUIRE(y.size() == total);
   CHECK((y(0) == 1 && y(beyond - 1) == 1 && y(beyond) == 10 && y(total - 1) == 1));
   CHECK(y.at(beyond - total) == 10);

@@ -20,7 +20,7 @@ struct peak_reducer : folding<larger_op> {
 
   template <class A>
   static constexpr A identity() {
-    return -std::numeric_limits<A>::infinity();
+    return -infinite<A>();
   }
 };
 

@@ -58,11 +58,10 @@ constexpr auto differenced(const Given& given, E&& e) {
 
 }  // namespace detail
 
-#define SHAPECAST_CUMULATIVE(name, reducer)                                                                \
-  SHAPECAST_ALONG_AXIS(name, accumulated<detail::reducer>, (), (), ());                                    \
-  SHAPECAST_ALONG_AXIS(name, accumulated<detail::reducer>, (), (, include_initial_t initial), (, initial)); \
-  SHAPECAST_CHECKED((expression E, std::same_as<include_initial_t>... Initial), name,                      \
-                    (E && e, Initial... initial),                                                          \
+#define SHAPECAST_CUMULATIVE(name, reducer)                                                                         \
+  SHAPECAST_ALONG_AXIS(name, accumulated<detail::reducer>, (), (), ());                                             \
+  SHAPECAST_ALONG_AXIS(name, accumulated<detail::reducer>, (), (, include_initial_t initial), (, initial));         \
+  SHAPECAST_CHECKED((expression E, std::same_as<include_initial_t>... Initial), name, (E && e, Initial... initial), \
                     detail::accumulated_vector<detail::reducer>(SHAPECAST_FWD(e), initial...))
 
 /// As `cumsum` and `cumprod`, but they take `include_initial`, and need an axis unless the rank is 1.

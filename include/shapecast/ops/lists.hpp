@@ -95,8 +95,8 @@ auto joined_list([[maybe_unused]] const List& parts, [[maybe_unused]] index_t nu
     check_size({extents.data(), extents.size()});
 
     constexpr int rank = ranked_shape<shape_of<E>> ? shape_of<E>::static_rank + added : 0;
-    using S = std::conditional_t<ranked_shape<shape_of<E>> && rank <= max_rank, dyn_shape<(rank <= max_rank ? rank : 0)>,
-                                 any_shape>;
+    using S = std::conditional_t<ranked_shape<shape_of<E>> && rank <= max_rank,
+                                 dyn_shape<(rank <= max_rank ? rank : 0)>, any_shape>;
     tensor<T, S> result(S(unchecked{}, extents.data(), extents.size()), uninitialized);
     const auto steps = row_major_strides(extents);
     index_array<> strides;

@@ -80,7 +80,7 @@ struct extreme_reducer : folding<std::conditional_t<Greatest, maximum_op, minimu
   template <class A, class limits = std::numeric_limits<A>>
   requires limits::is_specialized static constexpr A identity() {
     if constexpr (limits::has_infinity) {
-      return Greatest ? -limits::infinity() : limits::infinity();
+      return Greatest ? -infinite<A>() : infinite<A>();
     } else {
       return Greatest ? limits::lowest() : limits::max();
     }

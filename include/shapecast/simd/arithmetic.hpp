@@ -42,7 +42,7 @@ SHAPECAST_INLINE pack<T, A> sub(const indexed<T, A, K...>& a, const pack<T, A>& 
     return bit_xor(a, b);
   } else {
     using W = register_of<wrapping_t<T>, A>;
-    return {{register_of<T, A>(W(a.reg[K]) - W(b.reg[K]))...}};
+    return {{register_of<T, A>(SHAPECAST_AS_WRITTEN(W(a.reg[K]) - W(b.reg[K])))...}};
   }
 }
 
@@ -82,7 +82,11 @@ SHAPECAST_INLINE constexpr T div(T a, T b) {
 
 template <packable_float T, class A, int... K>
 SHAPECAST_INLINE pack<T, A> div(const indexed<T, A, K...>& a, const pack<T, A>& b) {
+#if defined(__FAST_MATH__) || defined(__RECIPROCAL_MATH__)
+  return {{native::divide(a.reg[K], b.reg[K])...}};
+#else
   return {{(a.reg[K] / b.reg[K])...}};
+#endif
 }
 
 /// a * b + c, rounded once where `has_fma`.
@@ -98,7 +102,7 @@ SHAPECAST_INLINE constexpr T fma(T a, T b, T c) {
 
 template <packable_float T, class A, int... K>
 SHAPECAST_INLINE pack<T, A> fma(const indexed<T, A, K...>& a, const pack<T, A>& b, const pack<T, A>& c) {
-  return {{native::fma(a.reg[K], b.reg[K], c.reg[K])...}};
+  return {{SHAPECAST_AS_WRITTEN(native::fma(a.reg[K], b.reg[K], c.reg[K]))...}};
 }
 
 /// a * b - c.

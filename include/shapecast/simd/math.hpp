@@ -71,6 +71,13 @@ SHAPECAST_INLINE pack<T, A> through_xsimd(F f, const pack<T, A>& x) {
   return repack<A>(parts);
 }
 
+// -ffast-math cancels the corrections in xsimd's formulas, so there the C library takes its place.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
+#define SHAPECAST_XSIMD(name, x) per_lane([](auto a, auto) { return std::name(a); }, x, x)
+#else
+#define SHAPECAST_XSIMD(name, x) through_xsimd([](const auto& b) { return xsimd::name(b); }, x)
+#endif
+
 /// `f` of x held within `limit`. xsimd's exponentials cast to integers, which is undefined for NaN or a huge x.
 template <class F, class V>
 SHAPECAST_INLINE V bounded(F f, const V& x, scalar_of<V> limit = 1000) {
@@ -99,7 +106,7 @@ SHAPECAST_INLINE mask_of<V> is_positive_subnormal(const V& x) {
   struct name##_formula {                                                              \
     template <class V>                                                                 \
     static V fast(const V& x) {                                                        \
-      return through_xsimd([](const auto& b) { return xsimd::name(b); }, x);           \
+      return SHAPECAST_XSIMD(name, x);                                                 \
     }                                                                                  \
     template <class V>                                                                 \
     static V apply(const V& x) {                                                       \
@@ -132,7 +139,7 @@ SHAPECAST_FROM_XSIMD(atanh, fast(x))
 struct erf_formula {
   template <class A>
   static pack<float, A> apply(const pack<float, A>& x) {
-    return through_xsimd([](const auto& b) { return xsimd::erf(b); }, x);
+    return SHAPECAST_XSIMD(erf, x);
   }
 
   /// xsimd's is up to 70 ULP out. These are Chebyshev fits of erf(x) / x - 1 up to 1, and of erfc(x) e^(x^2) up to 6.
@@ -163,7 +170,7 @@ SHAPECAST_INLINE V erf(const V& x) {
 struct erfc_formula {
   template <class A>
   static pack<float, A> apply(const pack<float, A>& x) {
-    const auto fast = [](const auto& v) { return through_xsimd([](const auto& b) { return xsimd::erfc(b); }, v); };
+    const auto fast = [](const auto& v) { return SHAPECAST_XSIMD(erfc, v); };
     return repack<A>(convert<float>(bounded(fast, convert<double>(repack<widened_abi<double, A>>(x)), 11)));
   }
 
@@ -184,10 +191,12 @@ struct tanh_formula {
     if constexpr (sizeof(scalar_of<V>) == 4) {
       return tanh(x);
     } else {
-      return bounded([](const V& v) { return through_xsimd([](const auto& b) { return xsimd::tanh(b); }, v); }, x);
+      return bounded([](const V& v) { return SHAPECAST_XSIMD(tanh, v); }, x);
     }
   }
 };
+
+#undef SHAPECAST_XSIMD
 
 /// Packs of float have their own, inline, overload.
 template <floating_value V>

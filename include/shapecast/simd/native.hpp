@@ -25,6 +25,13 @@
 #define SHAPECAST_REGISTER_BYTES 16
 #endif
 
+// -ffast-math would cancel the sums that round and reduce arguments, so there a barrier keeps each as it is written.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__)
+#define SHAPECAST_AS_WRITTEN(r) ::shapecast::detail::simd::native::opaque(r)
+#else
+#define SHAPECAST_AS_WRITTEN(r) (r)
+#endif
+
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 namespace simd {
@@ -162,6 +169,25 @@ SHAPECAST_INLINE R opaque(R r) {
   return r;
 }
 
+#if defined(__FAST_MATH__) || defined(__RECIPROCAL_MATH__)
+/// The compiler would multiply by a reciprocal, and 6 / 3 could fall short of 2.
+template <class R>
+SHAPECAST_INLINE R divide(R a, R b) {
+  constexpr bool single = sizeof(element<R>) == 4;
+#if defined(__aarch64__)
+  if constexpr (single) __asm__("fdiv %0.4s, %0.4s, %1.4s" : "+w"(a) : "w"(b));
+  if constexpr (!single) __asm__("fdiv %0.2d, %0.2d, %1.2d" : "+w"(a) : "w"(b));
+#elif defined(__AVX__)
+  if constexpr (single) __asm__("vdivps {%1, %0, %0|%0, %0, %1}" : "+v"(a) : "v"(b));
+  if constexpr (!single) __asm__("vdivpd {%1, %0, %0|%0, %0, %1}" : "+v"(a) : "v"(b));
+#else
+  if constexpr (single) __asm__("divps {%1, %0|%0, %1}" : "+x"(a) : "x"(b));
+  if constexpr (!single) __asm__("divpd {%1, %0|%0, %1}" : "+x"(a) : "x"(b));
+#endif
+  return a;
+}
+#endif
+
 // The general forms. Overloads below replace them where one instruction does the job.
 template <class R>
 SHAPECAST_INLINE R max_or_second(R a, R b) {
@@ -248,7 +274,7 @@ SHAPECAST_INLINE R round(R a) {
   const R whole = static_cast<T>(sizeof(T) == 4 ? 0x1p23 : 0x1p52) - R{}, one = T{1} - R{};
   const M sign = M(a) & M(-R{});
   const R size = R(M(a) ^ sign);
-  R r = blend(M(size < whole), (size + whole) - whole, size);  // the sum has no room for a fraction
+  R r = blend(M(size < whole), SHAPECAST_AS_WRITTEN(size + whole) - whole, size);  // the sum has no room for a fraction
   if constexpr (Mode == rounding::toward_zero) r -= R(M(r > size) & M(one));
   r = R(M(r) | sign);
   if constexpr (Mode == rounding::down) r -= R(M(r > a) & M(one));

@@ -58,7 +58,7 @@ struct hypot_formula {
     const V scale = select(gt(size, constant<V>(far)), constant<V>(1 / step),
                            select(lt(size, constant<V>(1 / far)), constant<V>(step), constant<V>(1)));
     const V a = x * scale, b = y * scale;
-    return select(bit_or(isinf(x), isinf(y)), infinity<V>(), sqrt(fma(a, a, b * b)) / scale);
+    return select(bit_or(isinf(x), isinf(y)), unbounded<V>(), sqrt(fma(a, a, b * b)) / scale);
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "shapecast/core/infinity.hpp"
 #include "shapecast/simd/arithmetic.hpp"
 #include "shapecast/simd/compare.hpp"
 
@@ -11,8 +12,8 @@ inline namespace SHAPECAST_ISA {
 namespace simd {
 
 template <floating_value V>
-SHAPECAST_INLINE constexpr V infinity() {
-  return constant<V>(std::numeric_limits<scalar_of<V>>::infinity());
+SHAPECAST_INLINE constexpr V unbounded() {
+  return constant<V>(infinite<scalar_of<V>>());
 }
 
 template <floating_value V>
@@ -78,7 +79,7 @@ SHAPECAST_INLINE constexpr mask_of<V> isnan(const V& a) {
 template <packable_value V>
 SHAPECAST_INLINE constexpr mask_of<V> isinf([[maybe_unused]] const V& a) {
   if constexpr (floating_value<V>) {
-    return eq(abs(a), infinity<V>());
+    return eq(abs(a), unbounded<V>());
   } else {
     return {};
   }
@@ -87,7 +88,7 @@ SHAPECAST_INLINE constexpr mask_of<V> isinf([[maybe_unused]] const V& a) {
 template <packable_value V>
 SHAPECAST_INLINE constexpr mask_of<V> isfinite([[maybe_unused]] const V& a) {
   if constexpr (floating_value<V>) {
-    return lt(abs(a), infinity<V>());
+    return lt(abs(a), unbounded<V>());
   } else {
     return constant<mask_of<V>>(true);
   }

@@ -1,6 +1,10 @@
 // Packs and everything that works on them. Each element-wise function also takes scalars, and gives them the same bits.
 #pragma once
 
+// clang has no macro for a part of -ffast-math, such as -fassociative-math, so the barriers in native.hpp miss that.
+#if defined(__clang__) && defined(__x86_64__)
+#pragma float_control(precise, on, push)
+#endif
 #include "shapecast/simd/arithmetic.hpp"
 #include "shapecast/simd/batch.hpp"
 #include "shapecast/simd/bitwise.hpp"
@@ -18,3 +22,6 @@
 #include "shapecast/simd/sign.hpp"
 #include "shapecast/simd/transpose.hpp"
 #include "shapecast/simd/trig.hpp"
+#if defined(__clang__) && defined(__x86_64__)
+#pragma float_control(pop)
+#endif

@@ -46,7 +46,7 @@ struct decimal {
 /// Formats real numbers to one width, with their points lined up. `alone` is for rank 0, which prints as a scalar.
 template <class Real>
 std::vector<std::string> format_reals(const std::vector<Real>& values, bool alone, const char* plus = "") {
-  Real low = std::numeric_limits<Real>::infinity();
+  Real low = infinite<Real>();
   Real high = 0;
   for (const Real value : values) {
     if (!std::isfinite(value) || value == 0) continue;
