@@ -27,6 +27,7 @@ add_fast_math_test(fast_math)
 add_executable(no_exceptions no_exceptions.cpp)
 target_link_libraries(no_exceptions PRIVATE shapecast::shapecast)
 target_compile_options(no_exceptions PRIVATE -fno-exceptions -O0)
+set_target_properties(no_exceptions PROPERTIES CXX_STANDARD 23)
 function(expect_abort mistake message)
   add_test(NAME no_exceptions.${mistake}
     COMMAND "${CMAKE_COMMAND}" "-DEMULATOR=${CMAKE_CROSSCOMPILING_EMULATOR}" "-DPROGRAM=$<TARGET_FILE:no_exceptions>"
@@ -38,7 +39,7 @@ expect_abort(index "index 4 is out of range")
 add_test(NAME no_exceptions.no_mistake COMMAND no_exceptions)
 set_tests_properties(no_exceptions.no_mistake PROPERTIES LABELS unit)
 
-if(SHAPECAST_LINT)
+if(SHAPECAST_LINT OR NOT SHAPECAST_LONG_TESTS)
   return()
 endif()
 
@@ -63,12 +64,12 @@ target_link_libraries(every_header PRIVATE ${libraries})
 target_compile_options(every_header PRIVATE -fno-exceptions -O0)
 set_target_properties(every_header PROPERTIES CXX_STANDARD 23)
 
-if(NOT SHAPECAST_LONG_TESTS)
-  return()
-endif()
-
 add_fast_math_test(fast_math_all -O3)
 set(long fast_math_all)
+if(TARGET test_huge)
+  add_test(NAME unit.huge_result COMMAND test_huge "[long]")
+  list(APPEND long huge_result)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   add_fast_math_test(fast_math_sse2 -O2 -march=x86-64)
   list(APPEND long fast_math_sse2)

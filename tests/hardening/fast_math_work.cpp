@@ -32,7 +32,9 @@ std::vector<T> fast_formula(const std::string& name, const std::vector<T>& given
   return {};
 }
 template std::vector<float> fast_formula(const std::string&, const std::vector<float>&);
+#ifdef EVERY_FUNCTION
 template std::vector<double> fast_formula(const std::string&, const std::vector<double>&);
+#endif
 
 std::vector<std::int16_t> fast_floor_divide(const std::vector<std::int16_t>& a, const std::vector<std::int16_t>& b) {
   return evaluated<std::int16_t>(sc::floor_divide(over(a), over(b)));

@@ -16,13 +16,6 @@ namespace {
 constexpr index_t beyond = (index_t{1} << 31) + 77;
 constexpr index_t columns = 1 << 16, rows = (1 << 15) + 1, total = rows * columns;
 
-/// Page faults would take most of the time.
-void use_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  madvise(static_cast<char*>(block) - reinterpret_cast<std::uintptr_t>(block) % 4096, bytes, MADV_HUGEPAGE);
-#endif
-}
-
 /// Zeros, which take memory only in the pages that are written.
 template <class T>
 class zero_pages {
@@ -31,7 +24,9 @@ class zero_pages {
       : bytes_(static_cast<std::size_t>(count) * sizeof(T)),
         block_(mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)) {
     REQUIRE(block_ != MAP_FAILED);
-    use_huge_pages(block_, bytes_);
+#ifdef MADV_HUGEPAGE
+    madvise(block_, bytes_, MADV_HUGEPAGE);  // far fewer faults
+#endif
   }
   zero_pages(const zero_pages&) = delete;
   zero_pages& operator=(const zero_pages&) = delete;
@@ -46,19 +41,18 @@ class zero_pages {
 
 }  // namespace
 
-TEST_CASE("an element-wise result of more than 2^31 elements") {
+// It takes 2 GB, and the system takes seconds to supply them.
+TEST_CASE("an element-wise result of more than 2^31 elements", "[.][long]") {
   const zero_pages<std::uint8_t> pages(total);
   const auto x = sc::view(pages.data(), shape<dyn>{total});
   x(beyond) = 9;
-  sc::tensor<std::uint8_t, shape<dyn>> y(x.shape(), sc::uninitialized);
-  use_huge_pages(y.data(), total);
-  y = x + 1;
+  const sc::tensor y = x + 1;
   REQUIRE(y.size() == total);
   CHECK((y(0) == 1 && y(beyond - 1) == 1 && y(beyond) == 10 && y(total - 1) == 1));
   CHECK(y.at(beyond - total) == 10);
 }
 
-TEST_CASE("views, reductions, searches and gathers reach beyond 2^31") {
+TEST_CASE("views, arithmetic, reductions, searches and gathers reach beyond 2^31") {
   const zero_pages<std::uint8_t> pages(total);
   const auto flat = sc::view(pages.data(), shape<dyn>{total});
   const auto grid = sc::reshape(flat, shape<dyn, dyn>{rows, columns});
@@ -71,7 +65,7 @@ TEST_CASE("views, reductions, searches and gathers reach beyond 2^31") {
   CHECK(sc::eval(sc::slice(grid, sc::all, 77))(rows - 1) == 9);
   CHECK(sc::eval(sc::slice(flat, sc::range(5, sc::none, beyond - 5)))(1) == 9);
 
-  CHECK(sc::max(flat).item() == 9);
+  CHECK(sc::max(flat + 1).item() == 10);
   CHECK(sc::eval(sc::max<0>(grid))(77) == 9);
   CHECK(sc::argmax(flat).item() == beyond);
   const sc::tensor taken = sc::take<0>(flat, sc::tensor<std::int64_t, shape<dyn>>{beyond, 5 - total});
@@ -79,6 +73,9 @@ TEST_CASE("views, reductions, searches and gathers reach beyond 2^31") {
 
   const sc::tensor last = sc::slice(sc::arange<std::int64_t>(total), sc::range(beyond - 200, beyond));
   CHECK((last(0) == beyond - 200 && last(199) == beyond - 1));
+
+  sc::slice(grid, sc::range(0, sc::none, rows - 1)) += 1;
+  CHECK((flat(5) == 4 && flat(columns) == 0 && flat(beyond) == 10 && flat(total - 1) == 1));
 }
 
 TEST_CASE("a mean counts more than 2^31 elements") {

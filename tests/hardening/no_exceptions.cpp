@@ -1,7 +1,8 @@
-// Built with -fno-exceptions. Makes the mistake that its argument names.
+// Built as C++23 with -fno-exceptions. Makes the mistake that its argument names.
 #include <cstdio>
 #include <cstring>
-#include <shapecast/core.hpp>
+#include <shapecast/io/npy.hpp>
+#include <shapecast/parallel.hpp>
 
 namespace sc = shapecast;
 
