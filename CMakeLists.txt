@@ -8,6 +8,7 @@ option(SHAPECAST_INSTALL "Generate shapecast's install rules" ${PROJECT_IS_TOP_L
 
 include(cmake/ShapecastDependencies.cmake)
 include(cmake/ShapecastCompileFail.cmake)
+include(cmake/ShapecastDispatch.cmake)
 
 shapecast_find_dependencies(missing)
 if(missing)
