@@ -1,0 +1,4 @@
+#pragma once
+
+/// How often the program has called operator new.
+long allocation_count();
