@@ -58,3 +58,4 @@ add_test(NAME bench.results_agree COMMAND bench --check)
 set_tests_properties(bench.results_agree PROPERTIES LABELS bench)
 
 add_subdirectory(cliffs)
+add_subdirectory(transformer)

@@ -3,9 +3,9 @@
 #include <shapecast/shapecast.hpp>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <ctime>
 #include <limits>
 #include <span>
 #include <string_view>
@@ -57,16 +57,16 @@ bool agree(const std::vector<contestant>& all, const row& r, sequence ids) {
                      [&](const contestant& c) { return sc::allclose(logits(c), expected, 0, 1e-4); });
 }
 
-/// Contestants take turns, so that they meet the same noise, and each is credited with its least time.
+/// Contestants take turns, so that they meet the same noise, and each is credited with its least CPU time.
 void print_times(const std::vector<contestant>& all, const row& r, sequence ids) {
   std::vector<double> least(all.size(), std::numeric_limits<double>::infinity());
   for (int round = 0; round < r.rounds; ++round) {
     for (std::size_t i = 0; i < all.size(); ++i) {
       (all[i].*r.run)(ids.first(4));  // brings its weights back into the cache
-      const auto start = std::chrono::steady_clock::now();
+      const std::clock_t start = std::clock();
       (all[i].*r.run)(ids);
-      const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
-      least[i] = std::min(least[i], time.count() / static_cast<double>(ids.size()));
+      const double microseconds = static_cast<double>(std::clock() - start) * 1e6 / CLOCKS_PER_SEC;
+      least[i] = std::min(least[i], microseconds / static_cast<double>(ids.size()));
     }
   }
   std::printf("| %s, %zu tokens |", r.name, ids.size());

@@ -202,6 +202,18 @@ source& make_source(const contract_node<S, Space, A, B>& node, context& shared) 
   return made;
 }
 
+/// A product that is stretched asks for fewer rows at a time, as its consumer's tiles are that much larger than its own.
+template <class S, class Space, class A, class B>
+void bind_source(binder& to, const contract_node<S, Space, A, B>& node) {
+  const int overlaps = to.shared.overlaps;
+  source& made = make_source(node, to.shared);
+  if (made.rank > 1 && to.uses > made.size()) {
+    const index_t rows = smaller(made.grain[0], made.extent[0]);
+    made.grain[0] = larger(rows / (to.uses / larger(made.size(), 1)), smaller(made.grain[0], gemm_rows));
+  }
+  to.add_source(made, overlaps);
+}
+
 template <class S, class Space, class A, class B>
 SHAPECAST_INLINE constexpr auto element_at(const contract_node<S, Space, A, B>& node, const index_t* end) {
   constexpr index_t depth = contract_node<S, Space, A, B>::depth;

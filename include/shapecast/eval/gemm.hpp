@@ -29,17 +29,18 @@ SHAPECAST_NOINLINE void multiply_plainly(const product_of<T, A, B>& p) {
 template <class T, class A, class B>
 void multiply_by_dots(product_of<T, A, B> p) {
   if (p.a.column_step != 1) p.a = p.a.copied_to(scratch_array<A>(p.rows * p.depth), p.depth, p.rows, p.depth);
-  for (index_t j = 0; j < p.columns;) {
-    const bool four = j + 4 <= p.columns;
+  // Columns that go together lie far apart, so that each is one long stream for the prefetcher. Neighbours would share
+  // a page, and be read at half the speed from memory.
+  const index_t apart = p.columns / 8;
+  for (index_t j = 0; j < p.columns; j = j + 1 == apart ? 8 * apart : j + 1) {
+    const auto dot = j < apart ? dot_rows<T, A, B, 0, 1, 2, 3, 4, 5, 6, 7> : dot_rows<T, A, B, 0>;
     for (index_t i = 0; i < p.rows; ++i) {
       // Short runs keep a long sum accurate.
-      for (index_t k = 0, run = 16 * gemm_depth; k < p.depth; k += run) {
-        (four ? dot_rows<T, A, B, 0, 1, 2, 3> : dot_rows<T, A, B, 0>)(p.a.at(i, k), p.b.at(k, j), p.b.column_step,
-                                                                      smaller(run, p.depth - k), p.c.at(i, j),
-                                                                      p.c.column_step, p.add || k > 0);
+      for (index_t k = 0, run = 8 * gemm_depth; k < p.depth; k += run) {
+        dot(p.a.at(i, k), p.b.at(k, j), apart * p.b.column_step, smaller(run, p.depth - k), p.c.at(i, j),
+            apart * p.c.column_step, p.add || k > 0);
       }
     }
-    j += four ? 4 : 1;
   }
 }
 

@@ -42,20 +42,20 @@ inline constexpr tile_function<T>* tile_functions[gemm_rows] = {
 template <class T, class A, class B, int... R>
 SHAPECAST_NOINLINE void dot_rows(const A* x, const B* rows, index_t row_step, index_t depth, T* c, index_t c_step,
                                  bool add) {
-  using abi = simd::abi<simd::register_bytes / int{sizeof(T)}, sizeof(T), sizeof...(R) == 1 ? 4 : 2>;
+  using abi = simd::abi<simd::register_bytes / int{sizeof(T)}, sizeof(T), sizeof...(R) == 1 ? 4 : 1>;
   using narrow = typename abi::single;
   simd::pack<T, abi> wide[] = {(void(R), simd::splat<abi>(T(0)))...};
-  simd::pack<T, narrow> rest[] = {(void(R), simd::splat<narrow>(T(0)))...};
   index_t k = 0;
   for (; k + abi::size <= depth; k += abi::size) {
     const auto factor = load_as<T, abi>(x + k);
     ((wide[R] = simd::fma(load_as<T, abi>(rows + R * row_step + k), factor, wide[R])), ...);
   }
-  for (; k + narrow::size <= depth; k += narrow::size) {
+  const auto plus = [](const auto& u, const auto& v) SHAPECAST_LAMBDA_INLINE { return u + v; };
+  simd::pack<T, narrow> rest[] = {simd::reduce_registers<0, abi::count>(wide[R], plus)...};
+  for (; abi::count > 1 && k + narrow::size <= depth; k += narrow::size) {
     ((rest[R] = simd::fma(load_as<T, narrow>(rows + R * row_step + k), load_as<T, narrow>(x + k), rest[R])), ...);
   }
-  const auto plus = [](const auto& u, const auto& v) SHAPECAST_LAMBDA_INLINE { return u + v; };
-  T sum[] = {simd::reduce(simd::reduce_registers<0, abi::count>(wide[R], plus) + rest[R], plus)...};
+  T sum[] = {simd::reduce(rest[R], plus)...};
   for (; k < depth; ++k)
     ((sum[R] = simd::fma(T(read_value(rows + R * row_step + k)), T(read_value(x + k)), sum[R])), ...);
   (write_value(c + R * c_step, add ? sum[R] + read_value(c + R * c_step) : sum[R]), ...);
