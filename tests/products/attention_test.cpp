@@ -1,5 +1,7 @@
 #include <shapecast/shapecast.hpp>
 
+#include <algorithm>
+
 #include "products/naive.hpp"
 
 using namespace reference;
@@ -75,6 +77,41 @@ TEST_CASE("attention equals its definition, with groups, a key cache and ALiBi")
     CHECK(difference(sc::scaled_dot_product_attention(q, k, v, {.scale = 0.3, .causal = causal},
                                                       sc::view(slopes, any_shape{heads})),
                      attention(read(q), read(k), read(v), 0.3, causal, slopes), 1e-5) == "");
+  }
+}
+
+TEST_CASE("attention's own routine equals the formula, for any layout and any part of the result") {
+  using view = sc::strided_view<const float>;
+  for (int seed = 0; seed < 150; ++seed) {
+    generator random(seed);
+    const index_t key_heads = random.between(1, 3);
+    const index_t heads = key_heads * random.between(1, 3);
+    const index_t queries = random.pick({1, 1, 3, 40, 100});
+    const index_t keys = random.pick({1, 2, 17, 110});
+    const index_t features = random.pick({0, 1, 5, 16});
+    // Leading axes of extent 1 may be missing, and the elements may be in reverse order of axes.
+    std::vector<tensor<float>> held;
+    held.reserve(3);
+    const auto operand = [&](indices extents) {
+      while (extents.size() > 2 && extents[0] == 1 && random.between(0, 1) == 1) extents.erase(extents.begin());
+      if (random.between(0, 1) == 1) return view(held.emplace_back(noise(random, any_shape(extents))));
+      std::reverse(extents.begin(), extents.end());
+      return view(sc::transpose(held.emplace_back(noise(random, any_shape(extents)))));
+    };
+    const view q = operand({random.between(1, 2), heads, queries, features});
+    const view k = operand({random.between(1, 2), random.pick({index_t{1}, key_heads}), keys, features});
+    const view v = operand({random.between(1, 2), key_heads, keys, random.between(1, 20)});
+    const sc::attention_options options{.scale = seed % 4 == 0 ? -0.3 : 0.5, .causal = seed % 3 != 0};
+    const std::vector<float> flat(static_cast<std::size_t>(heads));
+    const tensor<float> expected = sc::scaled_dot_product_attention(sc::eval(q), sc::eval(k), sc::eval(v), options,
+                                                                    sc::view(flat, any_shape{heads}));
+    const auto lazy = sc::scaled_dot_product_attention(q, k * 1, v, options);
+    const auto part = [&](const auto& e) {
+      return sc::slice(e, sc::range(seed % 2, sc::none), sc::ellipsis, sc::range(1, sc::none, 2));
+    };
+    INFO("seed " << seed);
+    CHECK(difference(lazy, read(expected), 1e-5) == "");
+    CHECK(difference(part(lazy), read(part(expected)), 1e-5) == "");
   }
 }
 

@@ -111,6 +111,7 @@ class source {
   bool recomputable = false;      // hoisting it is only an optimisation
   bool is_shared = false;         // it is the value of a `let`, which loads it
   bool keeps_first_part = false;  // it holds tiles of parts[0] in scratch
+  bool sums = false;              // with no stage, it adds in an order that depends on the boxes asked for
   const stage* inner = nullptr;
   source* const* parts = nullptr;  // the sources that it reads directly
   int part_count = 0;

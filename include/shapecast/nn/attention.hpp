@@ -1,9 +1,11 @@
-// Scaled dot-product attention. It is two products and a softmax, which the evaluator runs in tiles of query rows.
+// Scaled dot-product attention. Plain floats have a routine of their own, in eval/attention.hpp. Gradients, ALiBi and
+// other element types take two products and a softmax, which the evaluator runs in tiles of query rows.
 #pragma once
 
 #include <cmath>
 #include <optional>
 
+#include "shapecast/eval/attention.hpp"
 #include "shapecast/nn/softmax.hpp"
 #include "shapecast/ops/generators.hpp"
 #include "shapecast/ops/matmul.hpp"
@@ -170,6 +172,9 @@ constexpr auto check_slopes() {
   }
 }
 
+template <class E, class T>
+concept untraced_of = std::is_same_v<value_of<E>, T> && !node_of<E>::traits.traced;
+
 /// There are slopes, or none.
 template <expression Q, expression K, expression V, expression... Slopes>
 auto attended([[maybe_unused]] Q&& q, [[maybe_unused]] K&& k, [[maybe_unused]] V&& v,
@@ -181,29 +186,36 @@ auto attended([[maybe_unused]] Q&& q, [[maybe_unused]] K&& k, [[maybe_unused]] V
     return first_mistake<decltype(check_slopes<S, Slopes>())...>{};
   } else {
     using T = computed_t<typename product_type<Q, K>::type>;
-    using grouped =
-        std::conditional_t<ranked_shape<S>, dyn_shape<static_cast<int>(larger(S::static_rank, 3)) + 1>, any_shape>;
     const attention_fit fit =
         fit_attention(erase<shape_of<Q>>(q.shape().extents()), erase<shape_of<K>>(k.shape().extents()),
                       erase<shape_of<V>>(v.shape().extents()));
-    const shape<dyn, dyn> table{q.extent(-2), k.extent(-2)};
-    const auto seen = band_matrix<bool>(table, -table[0], options.causal ? table[1] - table[0] : table[1]);
+    const S result(unchecked{}, fit.extent, fit.rank);
     const auto scale =
         static_cast<T>(options.scale.value_or(1 / std::sqrt(static_cast<double>(larger(q.extent(-1), 1)))));
-    const auto scores = [&] {
-      auto scaled = unrounded(matmul(in_groups<grouped>(SHAPECAST_FWD(q), fit, fit.heads / larger(fit.key_heads, 1)),
-                                     swapaxes<-1, -2>(in_groups<grouped>(SHAPECAST_FWD(k), fit, 1)))) *
-                    scale;
-      if constexpr (sizeof...(Slopes) == 0) {
-        return scaled;
-      } else {
-        return with_alibi(std::move(scaled), SHAPECAST_FWD(slopes)...);
-      }
-    }();
-    return rounded_to<promote_t<value_of<Q>, value_of<K>, value_of<V>>>(
-        with_shape(matmul(softmax<-1>(where(seen, scores, -std::numeric_limits<T>::infinity())),
-                          in_groups<grouped>(SHAPECAST_FWD(v), fit, 1)),
-                   S(unchecked{}, fit.extent, fit.rank)));
+    if constexpr (sizeof...(Slopes) == 0 && untraced_of<Q, T> && untraced_of<K, T> && untraced_of<V, T>) {
+      return attention_node<S, node_of<Q>, node_of<K>, node_of<V>>(result, scale, options.causal,
+                                                                   capture(SHAPECAST_FWD(q)), capture(SHAPECAST_FWD(k)),
+                                                                   capture(SHAPECAST_FWD(v)));
+    } else {
+      using grouped =
+          std::conditional_t<ranked_shape<S>, dyn_shape<static_cast<int>(larger(S::static_rank, 3)) + 1>, any_shape>;
+      const shape<dyn, dyn> table{q.extent(-2), k.extent(-2)};
+      const auto seen = band_matrix<bool>(table, -table[0], options.causal ? table[1] - table[0] : table[1]);
+      const auto scores = [&] {
+        auto scaled = unrounded(matmul(in_groups<grouped>(SHAPECAST_FWD(q), fit, fit.heads / larger(fit.key_heads, 1)),
+                                       swapaxes<-1, -2>(in_groups<grouped>(SHAPECAST_FWD(k), fit, 1)))) *
+                      scale;
+        if constexpr (sizeof...(Slopes) == 0) {
+          return scaled;
+        } else {
+          return with_alibi(std::move(scaled), SHAPECAST_FWD(slopes)...);
+        }
+      }();
+      return rounded_to<promote_t<value_of<Q>, value_of<K>, value_of<V>>>(
+          with_shape(matmul(softmax<-1>(where(seen, scores, -std::numeric_limits<T>::infinity())),
+                            in_groups<grouped>(SHAPECAST_FWD(v), fit, 1)),
+                     result));
+    }
   }
 }
 

@@ -163,7 +163,7 @@ SHAPECAST_INLINE constexpr auto multiply_pairs(const S& shape, [[maybe_unused]] 
 
 template <class S, class Space, class A, class B>
 constexpr auto check_and_multiply(const pairing& pairs, A&& a, B&& b) {
-  index_t space[max_rank] = {};
+  index_t space[larger(rank_bound<Space>, 1)] = {};
   pair_extents(erase<shape_of<A>>(a.shape().extents()), erase<shape_of<B>>(b.shape().extents()), pairs, space);
   return multiply_pairs(S(unchecked{}, space, pairs.rank), Space(unchecked{}, space, pairs.space_rank), pairs,
                         SHAPECAST_FWD(a), SHAPECAST_FWD(b));
@@ -180,6 +180,9 @@ SHAPECAST_INLINE constexpr auto paired([[maybe_unused]] A&& a, [[maybe_unused]] 
     if constexpr (static_shape<shape_of<A>> && static_shape<shape_of<B>>) {
       return multiply_pairs(S{}, Space{}, pairing_shapes<Rule, shape_of<A>, shape_of<B>>::pairs, SHAPECAST_FWD(a),
                             SHAPECAST_FWD(b));
+    } else if constexpr (ranked_shape<S>) {
+      return check_and_multiply<S, Space>(pairing_shapes<Rule, shape_of<A>, shape_of<B>>::pairs, SHAPECAST_FWD(a),
+                                          SHAPECAST_FWD(b));
     } else {
       if (a.rank() < Rule::least_rank || b.rank() < Rule::least_rank) {
         fail<shape_error>("cannot contract ", shape_text(shown(a.shape())), " with ", shape_text(shown(b.shape())),

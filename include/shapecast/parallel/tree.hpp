@@ -31,7 +31,7 @@ inline bool has_pending_sum(source& root) {
   bool found = false;
   walk_sources(root, [&](const source& s) {
     if (holds_all(s)) return false;
-    found = found || (s.inner != nullptr && (s.inner->how != nullptr || s.inner->is_product));
+    found = found || s.sums || (s.inner != nullptr && (s.inner->how != nullptr || s.inner->is_product));
     return true;
   });
   return found;

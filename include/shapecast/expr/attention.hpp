@@ -1,0 +1,30 @@
+// The node of attention that has a routine of its own: see nn/attention.hpp.
+#pragma once
+
+#include "shapecast/expr/leaf.hpp"
+
+namespace shapecast::detail {
+
+/// The operands are (batch..., heads, tokens, features), of one element type. Their extents are known to fit.
+template <class S, class Q, class K, class V>
+class attention_node : public shaped_node<attention_node<S, Q, K, V>, S> {
+ public:
+  using value_type = value_of<Q>;
+  static constexpr node_traits traits = (Q::traits | K::traits | V::traits).looped(dyn);
+
+  attention_node(const S& shape, value_type given_scale, bool is_causal, Q queries, K keys, V values)
+      : attention_node::shaped_node(shape),
+        scale(given_scale),
+        causal(is_causal),
+        q(static_cast<Q&&>(queries)),
+        k(static_cast<K&&>(keys)),
+        v(static_cast<V&&>(values)) {}
+
+  value_type scale;
+  bool causal;
+  Q q;
+  K k;
+  V v;
+};
+
+}  // namespace shapecast::detail
