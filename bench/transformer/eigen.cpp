@@ -93,7 +93,8 @@ class model {
     for (Index t = 0; t < m.cols(); ++t) {
       const auto cos = cos_.col(start + t), sin = sin_.col(start + t);
       for (Index row = 0; row < m.rows(); row += channels) {
-        auto first = m.template block<half, 1>(row, t).array(), second = m.template block<half, 1>(row + half, t).array();
+        auto first = m.template block<half, 1>(row, t).array(),
+             second = m.template block<half, 1>(row + half, t).array();
         const Eigen::Array<float, half, 1> a = first, b = second;
         first = a * cos - b * sin;
         second = a * sin + b * cos;

@@ -25,7 +25,10 @@ target_link_libraries(demo PRIVATE shapecast::shapecast example_images)
 target_link_libraries(knn PRIVATE shapecast::shapecast example_images)
 target_link_libraries(mlp PRIVATE shapecast::shapecast example_images)
 
+add_subdirectory(forecast)
+add_subdirectory(nbody)
 add_subdirectory(python)
+add_subdirectory(transformer)
 
 if(NOT SHAPECAST_BUILD_TESTS)
   return()

@@ -120,6 +120,15 @@ TEST_CASE("products have the same bits, whichever method they take") {
   CHECK(product({1503, 801}, {801, 1}));
 }
 
+TEST_CASE("attention has the same bits") {
+  const auto attention = [](const sc::any_shape& q, const sc::any_shape& k) {
+    const floats queries = noise(q), keys = noise(k, 2);
+    return check_bits(sc::scaled_dot_product_attention(queries * 2, keys, keys, {.causal = true}));
+  };
+  CHECK(attention({2, 4, 110, 8}, {2, 2, 130, 8}));
+  CHECK(attention({9, 8, 1, 16}, {2, 1500, 16}));
+}
+
 TEST_CASE("gradients have the same bits") {
   const floats x = noise({120, 200}), w = noise({200, 130}, 2);
   const auto loss = [&](const auto& weights) { return sc::sum(sc::square(sc::matmul(x, weights))); };

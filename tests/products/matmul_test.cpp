@@ -129,6 +129,17 @@ TEST_CASE("lazy operands and an epilogue give what their evaluated forms do") {
   }
 }
 
+TEST_CASE("a product that is stretched does not make its consumer store everything") {
+  generator random(4);
+  const auto w = random_tensor<float>(random, any_shape{16, 16});
+  const auto context = random_tensor<float>(random, any_shape{96, 1, 16});
+  const tensor<float> sequence(any_shape{96, 300, 16});
+  sc::release_scratch();
+  const tensor<float> y = sc::matmul(sequence + sc::matmul(context, w), w);
+  CHECK(static_cast<index_t>(sc::scratch_bytes()) < sequence.nbytes() / 3);
+  CHECK(difference(y, broadcast_to(matmul(matmul(read(context), read(w)), read(w)), {96, 300, 16}), 1e-5) == "");
+}
+
 TEST_CASE("a product may overwrite its operands") {
   const index_t n = GENERATE(2, 13, 210);
   generator random(1);

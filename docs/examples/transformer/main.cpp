@@ -25,7 +25,8 @@ constexpr float tolerance = 1e-4f;
 
 void save(const std::filesystem::path& path, const weights& model) {
   std::vector<sc::named_array> arrays;
-  for_each_weight(model, [&](const std::string& name, sc::tensor_view<const float> w) { arrays.emplace_back(name, w); });
+  for_each_weight(model,
+                  [&](const std::string& name, sc::tensor_view<const float> w) { arrays.emplace_back(name, w); });
   sc::save_safetensors(path, arrays);
 }
 
@@ -33,7 +34,8 @@ void save(const std::filesystem::path& path, const weights& model) {
 weights load(const std::filesystem::path& path) {
   const sc::safetensors_file file(path);
   weights model;
-  for_each_weight(model, [&](const std::string& name, auto& w) { w = file.load<float, sc::shape_of<decltype(w)>>(name); });
+  for_each_weight(model,
+                  [&](const std::string& name, auto& w) { w = file.load<float, sc::shape_of<decltype(w)>>(name); });
   return model;
 }
 
@@ -52,13 +54,18 @@ bool run(const std::filesystem::path& folder, sc::index_t count) {
     ids(at) = sc::argmax(sc::slice<token>(logits, at - 1)).item();
     read(at, at + 1);
   };
+  const auto allocations_in_decoding = [&] {
+    reader.reset();
+    read(0, prompt_length);
+    generate(prompt_length);  // resizes the activations to one token
+    const long before = allocation_count();
+    for (sc::index_t at = prompt_length + 1; at < count; ++at) generate(at);
+    return allocation_count() - before;
+  };
 
   sc::slice<token>(ids, sc::range(0, prompt_length)) = sc::arange<std::int64_t>(prompt_length) * 97;
-  read(0, prompt_length);
-  generate(prompt_length);  // the first step sizes the buffers
-  const long before = allocation_count();
-  for (sc::index_t at = prompt_length + 1; at < count; ++at) generate(at);
-  const long allocations = allocation_count() - before;
+  const long cold = allocations_in_decoding();  // scratch may still grow, a few times, with a long sequence
+  const long warm = allocations_in_decoding();
 
   reader.reset();
   const floats<token, word>& full = reader.read(ids);
@@ -67,8 +74,8 @@ bool run(const std::filesystem::path& folder, sc::index_t count) {
 
   std::cout << "tokens: " << ids << "\nlogits: " << full.shape()
             << "\nlargest difference between decoding and the full pass: " << difference
-            << "\nallocations after the first step of decoding: " << allocations << '\n';
-  return difference <= tolerance && allocations == 0 && before > 0;
+            << "\nallocations while decoding: " << cold << " the first time, and then " << warm << '\n';
+  return difference <= tolerance && warm == 0 && allocation_count() > 0;
 }
 
 }  // namespace
@@ -78,7 +85,8 @@ int main(int argc, char** argv) try {
   sc::index_t count = 0;
   const char* const stop = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
   if (argc < 2 || argc > 3 || stop != text.data() + text.size() || count <= prompt_length || count > most_tokens) {
-    std::cerr << "usage: transformer FOLDER [TOKENS], with " << prompt_length + 1 << " to " << most_tokens << " tokens\n";
+    std::cerr << "usage: transformer FOLDER [TOKENS], with " << prompt_length + 1 << " to " << most_tokens
+              << " tokens\n";
     return 2;
   }
   if (run(argv[1], count)) return 0;

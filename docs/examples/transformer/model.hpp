@@ -51,10 +51,10 @@ class decoder {
   decoder(const weights& model, sc::index_t capacity) : model_(model) {
     const floats<token> position = sc::arange<float>(capacity);
     const floats<half_channel> frequency = sc::pow(rotary_base, sc::arange<float, channels / 2>() * -2 / channels);
-    const auto angle = sc::align_to<token, channel>(position) * frequency;
+    const auto angle = sc::unsqueeze<1, 2>(position) * frequency;
     cos_ = sc::cos(angle);
     sin_ = sc::sin(angle);
-    const floats<key_head, token, channel> empty(sc::dims<key_head, token, channel>{capacity});
+    const floats<token, key_head, channel> empty(sc::dims<token, key_head, channel>{capacity});
     caches_.assign(model.layers.size(), {empty, empty});
   }
 
@@ -78,7 +78,7 @@ class decoder {
 
  private:
   struct cache {
-    floats<key_head, token, channel> keys, values;
+    floats<token, key_head, channel> keys, values;
   };
 
   /// Turns each pair of channels (i, i + channels / 2) by an angle that grows with the token's position.
@@ -94,14 +94,14 @@ class decoder {
   void attend(const layer_weights& w, cache& past, sc::index_t end) {
     const auto fresh = sc::range(length_, end), seen = sc::range(0, end);
     normed_ = sc::rms_norm(x_, w.attention_norm);
-    const auto project = [&](const auto& matrix) {
-      return sc::swapaxes<token, channel>(sc::contract<feature>(matrix, normed_));
-    };
-    sc::slice<token>(past.keys, fresh) = rotate(project(w.key), end);
-    sc::slice<token>(past.values, fresh) = project(w.value);
-    const auto mixed =
-        sc::scaled_dot_product_attention(rotate(project(w.query), end), sc::slice<token>(past.keys, seen),
-                                         sc::slice<token>(past.values, seen), {.causal = true});
+    sc::slice<token>(past.keys, fresh) = rotate(sc::contract<feature>(normed_, w.key), end);
+    sc::slice<token>(past.values, fresh) = sc::contract<feature>(normed_, w.value);
+
+    // Attention takes the heads before the tokens.
+    const auto queries = sc::swapaxes<token, head>(rotate(sc::contract<feature>(normed_, w.query), end));
+    const auto keys = sc::swapaxes<token, key_head>(sc::slice<token>(past.keys, seen));
+    const auto values = sc::swapaxes<token, key_head>(sc::slice<token>(past.values, seen));
+    const auto mixed = sc::scaled_dot_product_attention(queries, keys, values, {.causal = true});
     x_ += sc::contract<head, channel>(mixed, w.output);
   }
 
@@ -113,7 +113,7 @@ class decoder {
   }
 
   const weights& model_;
-  floats<token, half_channel> cos_, sin_;
+  floats<token, sc::dim<1>, half_channel> cos_, sin_;  // the same for every head
   std::vector<cache> caches_;
   sc::index_t length_ = 0;
   // Members, so that a call reuses the memory of the one before it.

@@ -132,14 +132,21 @@ class contract_source final : public source {
     static constexpr double zero = 0;
     box read;
     read.cover(space_, work.rank);
-    index_t steps[max_rank] = {};
+    index_t steps[max_rank];
+    for (int axis = 0; axis < work.rank; ++axis) steps[axis] = 0;
     if (read.size() == 0)
       return copy_array(type, region.count, rank, out, strides, reinterpret_cast<const std::byte*>(&zero), steps);
     for (int axis = 0; axis < rank; ++axis) {
       read.set(axis, region.start[axis], region.count[axis]);
       steps[axis] = strides[axis];
     }
-    if (crew != nullptr && work.is_tiled) {
+    if (!work.is_tiled) {  // the usual case, which needs no walk
+      work.position(read);
+      operands_[0].data = out;
+      for (int axis = 0; axis < work.rank; ++axis) operands_[0].stride[axis] = steps[axis];
+      return sweep_(read.count, work.rank, operands_, crew);
+    }
+    if (crew != nullptr) {
       index_t tile[max_rank];
       plan_tile(read, work.grain, tile_elements, tile);
       if (was_split(region, out, strides, tile)) return;
@@ -202,7 +209,8 @@ source& make_source(const contract_node<S, Space, A, B>& node, context& shared) 
   return made;
 }
 
-/// A product that is stretched asks for fewer rows at a time, as its consumer's tiles are that much larger than its own.
+/// A product that is stretched asks for fewer rows at a time, as its consumer's tiles are that much larger than its
+/// own.
 template <class S, class Space, class A, class B>
 void bind_source(binder& to, const contract_node<S, Space, A, B>& node) {
   const int overlaps = to.shared.overlaps;

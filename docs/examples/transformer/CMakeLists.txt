@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.21...3.25)
+if(NOT TARGET shapecast::shapecast)
+  project(transformer LANGUAGES CXX)
+  find_package(shapecast REQUIRED COMPONENTS safetensors)
+  enable_testing()
+
+  find_package(Python QUIET COMPONENTS Interpreter)
+  execute_process(COMMAND "${Python_EXECUTABLE}" -c "import numpy" RESULT_VARIABLE status ERROR_QUIET)
+  if(status EQUAL 0)
+    set(python_with_numpy "${Python_EXECUTABLE}")
+  endif()
+elseif(NOT shapecast_safetensors_FOUND)
+  message(STATUS "nlohmann-json was not found, so the transformer example will not be built")
+  return()
+endif()
+
+add_executable(transformer main.cpp allocations.cpp)
+target_link_libraries(transformer PRIVATE shapecast::safetensors)
+
+set(files "${CMAKE_CURRENT_BINARY_DIR}/files")
+add_test(NAME examples.transformer COMMAND transformer "${files}")
+set_tests_properties(examples.transformer PROPERTIES LABELS examples FIXTURES_SETUP transformer_files)
+
+if(python_with_numpy)
+  add_test(NAME examples.transformer_equals_numpy
+    COMMAND "${python_with_numpy}" -B "${CMAKE_CURRENT_SOURCE_DIR}/reference.py" "${files}")
+  set_tests_properties(examples.transformer_equals_numpy PROPERTIES LABELS examples FIXTURES_REQUIRED transformer_files)
+else()
+  message(STATUS "Python with NumPy was not found, so the transformer's logits will not be compared with it")
+endif()
