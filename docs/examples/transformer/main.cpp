@@ -75,7 +75,8 @@ bool run(const std::filesystem::path& folder, sc::index_t count) {
   std::cout << "tokens: " << ids << "\nlogits: " << full.shape()
             << "\nlargest difference between decoding and the full pass: " << difference
             << "\nallocations while decoding: " << cold << " the first time, and then " << warm << '\n';
-  return difference <= tolerance && warm == 0 && allocation_count() > 0;
+  const bool counter_works = allocation_count() > 0;
+  return difference <= tolerance && warm == 0 && counter_works;
 }
 
 }  // namespace
