@@ -34,7 +34,8 @@ void for_each_weight(auto& model, const auto& visit) {
 inline weights seeded_weights(std::uint64_t seed) {
   weights model;
   for_each_weight(model, [&](const std::string& /*name*/, sc::tensor_view<float> weight) {
-    weight = sc::random_normal<float>(weight.shape(), seed++, weight.rank() == 1 ? 1 : 0, 1 / std::sqrt(features));
+    weight =
+        sc::random_normal<float>(weight.shape(), seed++, weight.rank() == 1 ? 1 : 0, 1 / std::sqrt(float{features}));
   });
   return model;
 }
