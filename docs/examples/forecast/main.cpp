@@ -2,7 +2,6 @@
 // about a shop or a sensor. Broadcasting the context gives the values and gradients of repeating it, in less memory.
 #include <shapecast/shapecast.hpp>
 
-#include <cstddef>
 #include <cstdint>
 #include <cstdio>
 #include <tuple>
@@ -47,7 +46,7 @@ struct outcome {
   floats<batch, step, feature> enriched;
   floats<batch, feature> context_gradient;
   floats<hidden, feature> weight_gradient;
-  std::size_t forward_bytes = 0, gradient_bytes = 0;  // beyond the inputs and these results
+  sc::index_t forward_bytes = 0, gradient_bytes = 0;  // beyond the inputs and these results
 };
 
 outcome by_broadcasting(const problem& p) {
@@ -86,8 +85,8 @@ bool agree(const char* what, sc::tensor_view<const float> a, sc::tensor_view<con
   return error <= 1e-5f;
 }
 
-bool saves(const char* what, std::size_t broadcast, std::size_t repeated) {
-  std::printf("%-24s %5zu KiB broadcast, %5zu KiB repeated\n", what, broadcast / 1024, repeated / 1024);
+bool saves(const char* what, sc::index_t broadcast, sc::index_t repeated) {
+  std::printf("%-24s %5td KiB broadcast, %5td KiB repeated\n", what, broadcast / 1024, repeated / 1024);
   return broadcast < repeated;
 }
 

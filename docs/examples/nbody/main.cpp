@@ -4,7 +4,6 @@
 #include <chrono>
 #include <cmath>
 #include <cstdio>
-#include <utility>
 
 namespace {
 
@@ -80,9 +79,9 @@ bool memory_is_linear() {
     const auto start = std::chrono::steady_clock::now();
     step(c, 0.01);
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-    std::printf("%td bodies: %4.0f ms a step, in %4zu KiB of scratch; a table of offsets would take %7zu KiB\n", count,
+    std::printf("%td bodies: %4.0f ms a step, in %4td KiB of scratch; a table of offsets would take %7td KiB\n", count,
                 time.count(), sc::scratch_bytes() / 1024, c.position.nbytes() * count / 1024);
-    linear &= std::cmp_less(sc::scratch_bytes(), tile_bytes + 4 * c.position.nbytes());
+    linear &= sc::scratch_bytes() < tile_bytes + 4 * c.position.nbytes();
   }
   return linear;
 }
