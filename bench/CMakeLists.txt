@@ -59,3 +59,4 @@ set_tests_properties(bench.results_agree PROPERTIES LABELS bench)
 
 add_subdirectory(cliffs)
 add_subdirectory(network)
+add_subdirectory(transformer)
