@@ -71,7 +71,7 @@ TEST_CASE("the loops reach the same pairs of elements as the axes") {
     const int axes[sc::max_rank + 1] = {0, 1, 2, 3, 4, 5};
     REQUIRE((pairs(p.loops(), p.nest.axis, p.operands) == pairs(shape, axes, p.operands)));
     REQUIRE((blocks.columns >= 1 && blocks.columns <= p.nest.extent[blocks.fold - 1]));
-    REQUIRE((blocks.rows >= 1 && blocks.rows <= p.nest.extent[blocks.fold]));
+    REQUIRE((blocks.rows >= 1 && blocks.rows <= p.nest.extent[blocks.fold - (blocks.stacks ? 1 : 0)]));
   }
 }
 

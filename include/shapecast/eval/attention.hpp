@@ -16,7 +16,7 @@ inline namespace SHAPECAST_ISA {
 template <class T>
 T exponentiate_scores(T* scores, index_t seen, index_t length) {
   using abi = gemm_abi<T>;
-  constexpr T hidden = -std::numeric_limits<T>::infinity();
+  const T hidden = -infinite<T>();
   const auto greater = [](const auto& a, const auto& b) SHAPECAST_LAMBDA_INLINE { return simd::max_or_second(b, a); };
   const index_t end = divide_up(seen, abi::size) * abi::size;
   for (index_t j = seen; j < end; ++j) scores[j] = hidden;

@@ -220,14 +220,24 @@ SHAPECAST_PLANNING inline void copy_array(const element_type& type, const index_
   }
   loop_nest nest;
   plan_strided(extents, rank, sides, nest);
-  // Short rows go with the longest loop, and transposed ones with the loop that is contiguous.
-  const bool is_short = nest.extent[0] < short_row;
+  // An outer loop that repeats a short run is filled by doubling what is there.
+  const int outer = nest.depth - 1;
+  const index_t run = product(nest.extent, outer) * type.size;
+  const bool doubles = type.construct == nullptr && run > type.size && run <= 1024 && nest.extent[outer] >= 8 &&
+                       sides[1].stride[nest.axis[outer]] == 0 &&
+                       movement_of(sides[0].stride, type.size, nest, nest.depth) == movement::run;
+  const index_t bytes = doubles ? run * std::exchange(nest.extent[outer], 1) : 0;
+  // Transposed rows go with the loop that is contiguous, and short ones with the longest.
+  const auto merit = [&](int loop) {
+    const bool transposes = sides[1].stride[nest.axis[loop]] == type.size && smaller(nest.extent[0], nest.extent[loop]) >= 4;
+    return transposes ? PTRDIFF_MAX : nest.extent[0] < short_row ? nest.extent[loop] : 0;
+  };
   int rows = 1;
-  for (int loop = 2; loop < nest.depth; ++loop) {
-    if (is_short ? nest.extent[loop] > nest.extent[rows] : from_strides[nest.axis[loop]] == type.size) rows = loop;
-  }
+  for (int loop = 2; loop < nest.depth; ++loop) rows = merit(loop) > merit(rows) ? loop : rows;
   nest.sink(rows, 1);
   for_each_plane(nest, sides, [&](const stream* now) { type.copy(now[0], now[1], nest.extent[1], nest.extent[0]); });
+  for (index_t done = run; done < bytes; done *= 2)
+    __builtin_memcpy(to + done, to, static_cast<std::size_t>(smaller(done, bytes - done)));
 }
 
 }  // namespace SHAPECAST_ISA

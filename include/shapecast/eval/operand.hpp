@@ -6,6 +6,7 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
+class pattern;
 class source;
 
 /// offset + stride · index, over the axes of some loop.
@@ -26,7 +27,11 @@ struct operand {
   movement move;
   int twin;  // an earlier operand with the same elements, or 0
   std::byte* buffer;
+  const pattern* shuffles;
+  const std::byte* end;  // of the array, if it has shuffles
   const std::byte* packed_from;
+  index_t packed_rows;
+  index_t packed_length;
 
   // Where it comes from: memory, or a source that computes the part that each tile needs.
   std::byte* origin;

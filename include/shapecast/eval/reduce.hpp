@@ -12,20 +12,21 @@ inline namespace SHAPECAST_ISA {
 /// A long reduction goes in chunks of about this many elements, which threads can share.
 inline constexpr index_t chunk_elements = 256 << 10;
 
+/// Up to this many elements for each result, totals would cost more than the reduction.
+inline constexpr index_t short_span = 16;
+
 class reduce_source final : public source {
  public:
-  using finish_function = void(const void* reducer, stream out, stream totals, index_t rows, index_t length,
-                               index_t span);
-
   SHAPECAST_PLANNING reduce_source(const element_type& element, const index_t* extents, int given_rank,
                                    const index_t* operand_extents, int operand_rank, axis_set reduced,
                                    const element_type& total, int slots)
       : source("reduce", element, extents, given_rank),
         work(space_, operand_rank, scratch_array<operand>(slots + 1), slots + 1) {
     how.axes = reduced;
+    how.span = 1;
     for (int axis = 0, own = 0; axis < operand_rank; ++axis) {
       space_[axis] = operand_extents[axis];
-      span_ *= contains(reduced, axis) ? space_[axis] : 1;
+      how.span *= contains(reduced, axis) ? space_[axis] : 1;
       own_axis_[axis] = contains(reduced, axis) ? no_axis : own;
       own += rank == operand_rank || !contains(reduced, axis) ? 1 : 0;
     }
@@ -36,13 +37,18 @@ class reduce_source final : public source {
 
   /// Call it once the inputs are bound and `how` is filled in.
   SHAPECAST_PLANNING void finish(const void* reducer, finish_function* finish_rows, const void* identity) {
-    reducer_ = reducer;
+    how.reducer = reducer;
     finish_ = finish_rows;
     identity_ = static_cast<const std::byte*>(identity);
     work.lanes = how.across.lanes;
     work.weight = how.across.weight;
     work.schedule();
     if (how.table != nullptr) find_table();
+    if (how.span == 0 || how.span > short_span || size() < 4 * index_t{work.lanes}) how.finish_partials = nullptr;
+    if (how.finish_partials != nullptr) how.depth_axis = no_axis;
+    for (int axis = 0; how.finish_partials != nullptr && axis < work.rank; ++axis) {
+      if (own_axis_[axis] == no_axis) work.grain[axis] = space_[axis];
+    }
     for (int axis = 0; axis < work.rank; ++axis) {
       if (own_axis_[axis] != no_axis)
         grain[own_axis_[axis]] = larger(work.grain[axis], axis == work.rank - 1 ? 256 : 1);
@@ -50,6 +56,14 @@ class reduce_source final : public source {
   }
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
+    if (how.finish_partials != nullptr) {
+      if (was_split(region, out, strides, grain, tile_elements)) return;
+      tile_walk walk(region, grain, tile_elements);
+      do {
+        accumulate(walk.tile, out + region.offset_of(walk.tile, strides), strides);
+      } while (walk.next());
+      return;
+    }
     if (was_split(region, out, strides, grain, tile_elements / 4)) return;
     const element_type& total = *work.operands[0].type;
     tile_walk walk(region, grain, tile_elements / 4);
@@ -61,11 +75,11 @@ class reduce_source final : public source {
       for (int axis = 0; axis < rank; ++axis) sides[0].stride[axis] = strides[axis];
       fill_row_major(tile.count, rank, total.size, sides[1].stride);
       clear(sides[1].data, tile.size());
-      if (span_ > 0) accumulate(tile, sides[1]);
+      if (how.span > 0) accumulate(tile, sides[1].data, sides[1].stride);
       loop_nest nest;
       plan_strided(tile.count, rank, sides, nest);
       for_each_plane(nest, sides, [&](const stream* now) {
-        finish_(reducer_, now[0], now[1], nest.extent[1], nest.extent[0], span_);
+        finish_(how.reducer, now[0], now[1], nest.extent[1], nest.extent[0], how.span);
       });
     } while (walk.next());
   }
@@ -81,18 +95,18 @@ class reduce_source final : public source {
   reduction how{};
 
  private:
-  void accumulate(const box& tile, const strided& totals) {
+  SHAPECAST_PLANNING void accumulate(const box& tile, std::byte* totals, const index_t* own_strides) {
     box read;
     read.cover(space_, work.rank);
     index_t strides[max_rank];
     for (int axis = 0; axis < work.rank; ++axis) {
       const int own = own_axis_[axis];
       if (own != no_axis) read.set(axis, tile.start[own], tile.count[own]);
-      strides[axis] = own == no_axis ? 0 : totals.stride[own];
+      strides[axis] = own == no_axis ? 0 : own_strides[own];
     }
     const index_t budget = larger(chunk_elements, 256 * tile.size());
-    read.size() < 2 * budget ? add(read, totals.data, strides)
-                             : add_chunks(read, budget, tile.size(), totals.data, strides);
+    read.size() < 2 * budget ? add(read, totals, strides)
+                             : add_chunks(read, budget, tile.size(), totals, strides);
   }
 
   void clear(std::byte* totals, index_t count) const {
@@ -178,15 +192,14 @@ class reduce_source final : public source {
 
   index_t space_[max_rank];  // the operand's extents
   int own_axis_[max_rank];   // the result's axis for each of the operand's
-  index_t span_ = 1;
-  const void* reducer_ = nullptr;
   finish_function* finish_ = nullptr;
   const std::byte* identity_ = nullptr;
   tile_buffer totals_;
   tile_buffer partials_;
 };
 
-template <class Reducer, class T, class A, class Total>
+/// Held is the type in `totals`.
+template <class Reducer, class T, class A, class Total, class Held = Total>
 void finish_rows(const void* erased, stream out, stream totals, index_t rows, index_t length, index_t span) {
   const Reducer reducer = *static_cast<const Reducer*>(erased);
   for (index_t row = 0; row < rows; ++row) {
@@ -194,16 +207,16 @@ void finish_rows(const void* erased, stream out, stream totals, index_t rows, in
     if constexpr (simd::packable<T>) {
       // Compilers vectorise a loop of fixed length, even at -O2.
       constexpr index_t group = 16;
-      for (; out.step == sizeof(T) && totals.step == sizeof(Total) && i + group <= length; i += group) {
+      for (; out.step == sizeof(T) && totals.step == sizeof(Held) && i + group <= length; i += group) {
         T* to = out.at<T>(row) + i;
-        const Total* from = totals.at<Total>(row) + i;
+        const Held* from = totals.at<Held>(row) + i;
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
-        for (index_t k = 0; k < group; ++k) write_value(to + k, reducer.template finish<A>(from[k], span));
+        for (index_t k = 0; k < group; ++k) write_value(to + k, reducer.template finish<A>(static_cast<const Total&>(from[k]), span));
       }
     }
-    for (; i < length; ++i) write_value(out.at<T>(row, i), reducer.template finish<A>(*totals.at<Total>(row, i), span));
+    for (; i < length; ++i) write_value(out.at<T>(row, i), reducer.template finish<A>(static_cast<const Total&>(*totals.at<Held>(row, i)), span));
   }
 }
 
@@ -243,6 +256,7 @@ source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, co
   how.run_limit = run_limit<A, Total>;
   if constexpr (vector) {
     how.along = reduce_packs<Reducer, Total, program>;
+    if constexpr (Span == dyn || Span <= short_span) how.finish_partials = finish_rows<Reducer, value_of<node_type>, A, Total, A>;
     // Dear formulas are bound by arithmetic anyway.
     constexpr axis_set columns = column_inputs<operand_program>::set;
     if constexpr (columns != 0 && program::slots <= 7 && (rank_bound<shape_of<Child>> >= 3) &&

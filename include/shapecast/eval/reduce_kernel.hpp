@@ -114,6 +114,13 @@ void merge_rows(stream totals, stream partials, index_t rows, index_t length) {
         simd::store(to + i, Reducer::merge(simd::load<abi>(to + i), simd::convert<Total>(simd::load<abi>(from + i))));
       }
     }
+    if constexpr (simd::packable<Total>) {
+      if (totals.step == 0) {
+        Total so_far = *totals.at<Total>(row);
+        for (; i < length; ++i) merge_into<Reducer>(&so_far, *partials.at<A>(row, i));
+        *totals.at<Total>(row) = so_far;
+      }
+    }
     for (; i < length; ++i) merge_into<Reducer>(totals.at<Total>(row, i), *partials.at<A>(row, i));
   }
 }

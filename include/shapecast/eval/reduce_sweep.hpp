@@ -4,9 +4,12 @@
 
 #include "shapecast/eval/reduce_kernel.hpp"
 #include "shapecast/eval/sweep.hpp"
+#include "shapecast/plan/across.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
+
+using finish_function = void(const void* reducer, stream out, stream totals, index_t rows, index_t length, index_t span);
 
 struct reduction {
   kernel across;           // adds rows to a row of accumulators
@@ -16,6 +19,10 @@ struct reduction {
   const std::byte* identity;
   index_t run_limit;
   axis_set axes;
+  const void* reducer;
+  index_t span;
+  /// If set, a row of accumulators takes the whole span, and this turns it into results: there are no totals.
+  finish_function* finish_partials;
 
   // For a table, whose rows and columns come from different operands.
   kernel_function* table = nullptr;
@@ -49,7 +56,7 @@ class partial_row {
     if (taken_ == 0) return;
     taken_ = 0;
     const index_t size = operands_[1].size;
-    if (fold_ == 1) return how_.merge({totals_, operands_[0].stride[nest_.axis[0]], 0}, {data_, size, 0}, 1, length_);
+    if (fold_ == 1) return join({totals_, operands_[0].stride[nest_.axis[0]], 0}, {data_, size, 0}, 1, length_);
     strided sides[2];
     sides[0].data = data_;
     sides[1].data = totals_;
@@ -57,10 +64,22 @@ class partial_row {
     for (int loop = 0; loop < fold_; ++loop) sides[1].stride[fold_ - 1 - loop] = operands_[0].stride[nest_.axis[loop]];
     loop_nest nest;
     plan_strided(extent_, fold_, sides, nest);
-    for_each_plane(nest, sides, [&](const stream* now) { how_.merge(now[1], now[0], nest.extent[1], nest.extent[0]); });
+    // The inner loop should be long, and better kept: merges into one total wait for each other.
+    const auto merit = [&](int loop) { return nest.extent[loop] * (sides[1].stride[nest.axis[loop]] != 0 ? (loop == 0 ? 8 : 2) : 1); };
+    for (int place = 0; place < 2; ++place) {
+      int best = place;
+      for (int loop = place + 1; loop < nest.depth; ++loop) best = merit(loop) > merit(best) ? loop : best;
+      nest.sink(best, place);
+    }
+    for_each_plane(nest, sides, [&](const stream* now) { join(now[1], now[0], nest.extent[1], nest.extent[0]); });
   }
 
  private:
+  void join(const stream& to, const stream& partials, index_t rows, index_t length) const {
+    if (how_.finish_partials == nullptr) return how_.merge(to, partials, rows, length);
+    how_.finish_partials(how_.reducer, to, partials, rows, length, how_.span);
+  }
+
   const reduction& how_;
   const loop_nest& nest_;
   int fold_;
@@ -72,44 +91,30 @@ class partial_row {
   index_t extent_[max_rank];
 };
 
-/// Plans the loops in the order of the input that has the most elements. Returns whether the inner one is reduced.
-SHAPECAST_PLANNING inline bool plan_reduction(int lanes, const index_t* extents, int rank, const operand* operands,
-                                              int count, loop_nest& nest) {
-  int guide = 0;
+/// The input that has the most elements.
+SHAPECAST_PLANNING inline int largest_input(const index_t* extents, int rank, const operand* operands, int count) {
+  int guide = count == 3 ? 2 : 0;
   index_t most = 0;
-  for (int k = 2; k < count; ++k) {
+  for (int k = 2; k < count && count > 3; ++k) {
     index_t elements = 1;
     for (int axis = 0; axis < rank; ++axis) elements *= operands[k].stride[axis] != 0 ? extents[axis] : 1;
     if (elements > most) guide = k;
     most = larger(most, elements);
   }
-  plan_loops(extents, rank, operands, count, guide, nest);
-  const auto is_reduced = [&](int loop) { return operands[0].stride[nest.axis[loop]] == 0; };
-  if (!is_reduced(0)) return false;
-  if (lanes == 1 || nest.extent[0] >= larger(lanes, short_row / 2)) return true;
-  // Rows too short to fill a pack are turned on their side.
-  if (!is_reduced(1)) nest.sink(1, 0);
-  return false;
+  return guide;
 }
 
-/// Where many short rows follow each other in memory, several make one long row with accumulators of its own, which
-/// then join the totals less often. The loop over the groups gets the unused axis `spare`.
-inline void group_rows(loop_nest& nest, blocking& blocks, operand* operands, int count, int spare) {
-  index_t group = block_elements / nest.extent[0];
-  while (group > 1 && (nest.extent[1] % group != 0 || nest.extent[1] / group < blocks.rows)) --group;
-  for (int k = 2; k < count; ++k) {
-    if (movement_of(operands[k].stride, operands[k].size, nest, 2) == movement::packed) group = 1;
-  }
-  if (group <= 1) return;
-  for (int k = 0; k < count; ++k) operands[k].stride[spare] = group * operands[k].stride[nest.axis[1]];
-  for (int loop = ++nest.depth; loop > 2; --loop) {
-    nest.extent[loop] = nest.extent[loop - 1];
-    nest.axis[loop] = nest.axis[loop - 1];
-  }
-  nest.extent[2] = nest.extent[1] / group;
-  nest.axis[2] = spare;
-  nest.extent[1] = blocks.columns = group;
-  blocks.fold = 2;
+/// Whether each row of the inner loop is best reduced by itself. That ends in a sum across lanes, so short rows are
+/// better added to each other first, or turned on their side.
+SHAPECAST_PLANNING inline bool goes_along(const reduction& how, const loop_nest& nest, const operand* operands) {
+  const index_t lanes = how.across.lanes;
+  const index_t row = nest.extent[0];
+  if (operands[0].stride[nest.axis[0]] != 0 || how.finish_partials != nullptr || row < lanes) return false;
+  index_t alike = 1;  // rows that have the same total
+  index_t rows = 1;
+  for (int loop = 1; loop < nest.depth; rows *= nest.extent[loop++])
+    alike *= operands[0].stride[nest.axis[loop]] == 0 ? nest.extent[loop] : 1;
+  return lanes == 1 || rows <= 8 || row >= 32 * lanes || row >= larger(24, 12 * alike);
 }
 
 SHAPECAST_PLANNING inline void sweep_reduction(const reduction& how, const index_t* extents, int rank,
@@ -117,8 +122,12 @@ SHAPECAST_PLANNING inline void sweep_reduction(const reduction& how, const index
   const scratch_scope scope;
   const int lanes = how.across.lanes;
   const int first_packed = lanes == 1 ? count : 2;
+  const int guide = largest_input(extents, rank, operands, count);
+  // Turning a kept axis makes the merges scalar, which only a long reduction hides.
+  const upward_walk upward(extents, rank, operands, count, guide, lanes == 1 ? 0 : how.span >= 8 ? ~axis_set{0} : how.axes);
   loop_nest nest;
-  if (plan_reduction(lanes, extents, rank, operands, count, nest)) {
+  plan_loops(extents, rank, operands, count, guide, nest);
+  if (goes_along(how, nest, operands)) {
     // No cut may be shorter than a pack.
     blocking blocks =
         lanes == 1 ? blocking{1, nest.extent[0], nest.extent[1]} : plan_rows(nest, operands + 2, count - 2);
@@ -130,24 +139,11 @@ SHAPECAST_PLANNING inline void sweep_reduction(const reduction& how, const index
     return;
   }
 
-  blocking blocks = lanes > 1 && nest.extent[0] < larger(short_row, lanes)
-                        ? plan_fold(nest)
-                        : blocking{1, smaller(nest.extent[0], block_elements), 1};
-  for (int loop = blocks.fold; loop < nest.depth; ++loop) {
-    if (operands[0].stride[nest.axis[loop]] != 0) continue;
-    nest.sink(loop, blocks.fold);
-    blocks.rows = smaller(nest.extent[blocks.fold], how.run_limit);
-    break;
-  }
-  if (lanes > 1 && blocks.fold == 1 && blocks.rows > 1 && rank < max_rank)
-    group_rows(nest, blocks, operands, count, rank);
-  const index_t length = product(nest.extent, blocks.fold - 1) * blocks.columns;
-  for (int k = first_packed; k < count; ++k) {
-    if (movement_of(operands[k].stride, operands[k].size, nest, blocks.fold) == movement::packed)
-      blocks.rows = smaller(blocks.rows, larger(16, block_elements / length));
-  }
-  partial_row partials(how, nest, blocks.fold, operands, length);
-  block_walk walk(nest, blocks, operands, count, first_packed);
+  loop_nest planned;
+  const blocking blocks =
+      across_planner(nest, operands, count, lanes, how.finish_partials != nullptr).lay_out(planned, how.run_limit);
+  partial_row partials(how, planned, blocks.fold, operands, product(planned.extent, blocks.fold - 1) * blocks.columns);
+  block_walk walk(planned, blocks, operands, count, first_packed);
   do {
     operands[0].now = operands[1].now = {partials.accept(walk), operands[1].size, 0};
     run_block(how.across, operands, count, walk.rows, walk.length);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shapecast/eval/operand.hpp"
-#include "shapecast/plan/blocks.hpp"
+#include "shapecast/eval/pattern.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -21,12 +21,12 @@ class block_walk {
     }
     inner_ = product(nest.extent, fold - 1);
     // The padding keeps the rows of a panel in different cache sets.
-    pitch_ = inner_ * blocks.columns + (blocks.rows > 1 && blocks.columns % 64 == 0 ? 16 : 0);
+    pitch_ = inner_ * blocks.columns + (fold == 1 && blocks.rows > 1 && blocks.columns % 64 == 0 ? 16 : 0);
     for (int k = 0; k < count; ++k) {
       operand& op = operands[k];
       op.move = movement_of(op.stride, op.size, nest, fold);
       op.now.step = op.move == movement::splat ? 0 : op.size;
-      op.now.row_step = op.stride[nest.axis[fold]];
+      op.now.row_step = row_stride(op);
       if (k < first_packed) {
         op.move = movement::run;
         if (fold == 1) op.now.step = op.stride[nest.axis[0]];
@@ -38,12 +38,19 @@ class block_walk {
   }
 
   SHAPECAST_PLANNING bool next() {
-    for (int loop = blocks_.fold - 1; loop < nest_.depth; at_[loop++] = 0) {
-      at_[loop] += loop < blocks_.fold ? blocks_.columns : loop == blocks_.fold ? blocks_.rows : 1;
+    const int cut = blocks_.fold - 1;
+    for (int turn = 0; cut + turn < nest_.depth; ++turn) {
+      const int loop = turn < blocks_.inside ? cut + 1 + turn : turn == blocks_.inside ? cut : cut + turn;
+      if (blocks_.stacks) {
+        at_[loop] += loop == cut ? rows * blocks_.columns : 1;
+      } else {
+        at_[loop] += loop == cut ? blocks_.columns : loop == cut + 1 ? blocks_.rows : 1;
+      }
       if (at_[loop] < nest_.extent[loop]) {
         enter();
         return true;
       }
+      at_[loop] = 0;
     }
     return false;
   }
@@ -63,7 +70,11 @@ class block_walk {
   index_t extent[max_rank + 1];  // of the block, on the loops that make up a row
 
  private:
-  void prepare_buffer(int k) {
+  index_t row_stride(const operand& op) const {
+    return blocks_.stacks ? blocks_.columns * op.stride[nest_.axis[blocks_.fold - 1]] : op.stride[nest_.axis[blocks_.fold]];
+  }
+
+  SHAPECAST_PLANNING void prepare_buffer(int k) {
     operand& op = operands_[k];
     op.twin = 0;
     for (int earlier = 1; earlier < k; ++earlier) {
@@ -77,28 +88,50 @@ class block_walk {
     op.buffer = op.twin != 0 ? operands_[op.twin].buffer : op.type->scratch(pitch_ * (one_row ? 1 : blocks_.rows));
     op.now = {op.buffer, op.size, one_row ? 0 : pitch_ * op.size};
     op.packed_from = nullptr;
+    op.shuffles = nullptr;
+    if (!simd::can_pick || k == 0 || op.twin != 0 || blocks_.fold == 1) return;
+    // A table pays only for an operand that has more than its first period to give.
+    bool moves_on = false;
+    op.end = op.data + op.size;
+    for (int loop = 0; loop < nest_.depth; ++loop) {
+      moves_on = moves_on || (loop >= blocks_.fold - 1 && op.stride[nest_.axis[loop]] != 0);
+      op.end += larger((nest_.extent[loop] - 1) * op.stride[nest_.axis[loop]], 0);
+    }
+    if (moves_on && product(nest_.extent, nest_.depth) >= 256)
+      op.shuffles = pattern::make(*op.type, nest_, blocks_.fold, op.stride, blocks_.columns);
   }
 
   SHAPECAST_PLANNING void enter() {
     const int fold = blocks_.fold;
-    extent[fold - 1] = smaller(blocks_.columns, nest_.extent[fold - 1] - at_[fold - 1]);
-    const index_t new_rows = smaller(blocks_.rows, nest_.extent[fold] - at_[fold]);
-    const bool grew = inner_ * extent[fold - 1] > length || new_rows > rows;
-    rows = new_rows;
+    const index_t left = nest_.extent[fold - 1] - at_[fold - 1];
+    extent[fold - 1] = smaller(blocks_.columns, left);
+    rows = smaller(blocks_.rows, blocks_.stacks ? left / extent[fold - 1] : nest_.extent[fold] - at_[fold]);
     length = inner_ * extent[fold - 1];
     for (int k = 0; k < count_; ++k) {
       operand& op = operands_[k];
       std::byte* first = corner(op);
       if (op.move != movement::packed) {
         op.now.data = first;
-      } else if (k > 0 && op.twin == 0 && (first != op.packed_from || grew)) {
-        // A periodic operand, such as a mean for each colour, is packed only once.
-        transfer(op, op.packed_from = first, true);
+        continue;
       }
+      // A periodic operand, such as a mean for each colour, is packed only once.
+      const index_t own_rows = op.now.row_step == 0 ? 1 : rows;
+      if (k == 0 || op.twin != 0 || (first == op.packed_from && own_rows <= op.packed_rows && length <= op.packed_length))
+        continue;
+      op.packed_from = first;
+      op.packed_rows = own_rows;
+      op.packed_length = length;
+      if (!simd::can_pick || op.shuffles == nullptr ||
+          !op.shuffles->copy(op.now, {first, 0, row_stride(op)}, own_rows, extent[fold - 1], op.end))
+        transfer(op, first, true);
     }
   }
 
   SHAPECAST_PLANNING void transfer(const operand& op, const std::byte* first, bool inwards) const {
+    if (blocks_.fold == 1) {
+      const stream lying{const_cast<std::byte*>(first), op.stride[nest_.axis[0]], row_stride(op)};
+      return op.type->copy(inwards ? op.now : lying, inwards ? lying : op.now, op.now.row_step == 0 ? 1 : rows, length);
+    }
     const int rank = blocks_.fold + 1;
     index_t extents[max_rank + 1];
     index_t memory[max_rank + 1];
@@ -108,6 +141,7 @@ class block_walk {
       memory[rank - 1 - loop] = op.stride[nest_.axis[loop]];
     }
     extents[0] = op.now.row_step == 0 ? 1 : rows;
+    memory[0] = row_stride(op);
     fill_row_major(extents, rank, op.size, buffer);
     buffer[0] = op.now.row_step;
     if (inwards) {
@@ -162,10 +196,57 @@ inline blocking plan_sweep(int lanes, loop_nest& nest, const operand* operands, 
   return plan_blocks(nest, operands, count, lanes);
 }
 
+/// While it lives, the operands go backwards along the axes that would take `guide` down through memory.
+class upward_walk {
+ public:
+  /// Only the axes in `allowed` are turned.
+  SHAPECAST_INLINE upward_walk(const index_t* extents, int rank, operand* operands, int count, int guide, axis_set allowed)
+      : extents_(extents), operands_(operands), count_(count) {
+    for (int axis = 0; axis < rank; ++axis) axes_ |= operands[guide].stride[axis] < 0 ? only(axis) & allowed : 0;
+    if (axes_ != 0) turn();
+  }
+  upward_walk(const upward_walk&) = delete;
+  upward_walk& operator=(const upward_walk&) = delete;
+  ~upward_walk() {
+    if (axes_ != 0) turn();
+  }
+
+ private:
+  SHAPECAST_PLANNING void turn() const {
+    for (axis_set left = axes_; left != 0; left &= left - 1) {
+      const int axis = __builtin_ctzll(left);
+      for (operand* op = operands_; op != operands_ + count_; ++op) {
+        op->data += (extents_[axis] - 1) * op->stride[axis];
+        op->stride[axis] = -op->stride[axis];
+      }
+    }
+  }
+
+  const index_t* extents_;
+  operand* operands_;
+  int count_;
+  axis_set axes_ = 0;
+};
+
+/// The usual case needs no blocks: one plane of long rows, in which every operand is a run or a splat.
+inline bool run_if_plain(const kernel& k, const loop_nest& nest, operand* operands, int count) {
+  const index_t row = nest.extent[0];
+  if (nest.depth > 2 || row < k.lanes || (nest.extent[1] > 1 && row < 16 * index_t{k.lanes})) return false;
+  for (int i = 0; i < count; ++i) {
+    operand& op = operands[i];
+    op.now = {op.data, op.stride[nest.axis[0]], op.stride[nest.axis[1]]};
+    if (op.now.step != op.size && op.now.step != 0) return false;
+  }
+  k.run(k.program, operands, nest.extent[1], row);
+  return true;
+}
+
 /// Computes every element of operands[0]. No extent may be zero.
 SHAPECAST_PLANNING inline void sweep(const kernel& k, const index_t* extents, int rank, operand* operands, int count) {
+  const upward_walk upward(extents, rank, operands, count, 0, ~axis_set{0});
   loop_nest nest;
   plan_loops(extents, rank, operands, count, 0, nest);
+  if (run_if_plain(k, nest, operands, count)) return;
   const blocking blocks = plan_sweep(k.lanes, nest, operands, count);
   const scratch_scope scope;
   block_walk walk(nest, blocks, operands, count, k.lanes == 1 ? count : 0);

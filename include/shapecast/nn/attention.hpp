@@ -192,21 +192,6 @@ auto attended([[maybe_unused]] Q&& q, [[maybe_unused]] K&& k, [[maybe_unused]] V
     const S result(unchecked{}, fit.extent, fit.rank);
     const auto scale =
         static_cast<T>(options.scale.value_or(1 / std::sqrt(static_cast<double>(larger(q.extent(-1), 1)))));
-<<<<<<< HEAD
-    const auto scores = [&] {
-      auto scaled = unrounded(matmul(in_groups<grouped>(SHAPECAST_FWD(q), fit, fit.heads / larger(fit.key_heads, 1)),
-                                     swapaxes<-1, -2>(in_groups<grouped>(SHAPECAST_FWD(k), fit, 1)))) *
-                    scale;
-      if constexpr (sizeof...(Slopes) == 0) {
-        return scaled;
-      } else {
-        return with_alibi(std::move(scaled), SHAPECAST_FWD(slopes)...);
-      }
-    }();
-    return rounded_to<promote_t<value_of<Q>, value_of<K>, value_of<V>>>(with_shape(
-        matmul(softmax<-1>(where(seen, scores, -infinite<T>())), in_groups<grouped>(SHAPECAST_FWD(v), fit, 1)),
-        S(unchecked{}, fit.extent, fit.rank)));
-=======
     if constexpr (sizeof...(Slopes) == 0 && untraced_of<Q, T> && untraced_of<K, T> && untraced_of<V, T>) {
       return attention_node<S, node_of<Q>, node_of<K>, node_of<V>>(result, scale, options.causal,
                                                                    capture(SHAPECAST_FWD(q)), capture(SHAPECAST_FWD(k)),
@@ -227,11 +212,10 @@ auto attended([[maybe_unused]] Q&& q, [[maybe_unused]] K&& k, [[maybe_unused]] V
         }
       }();
       return rounded_to<promote_t<value_of<Q>, value_of<K>, value_of<V>>>(
-          with_shape(matmul(softmax<-1>(where(seen, scores, -std::numeric_limits<T>::infinity())),
+          with_shape(matmul(softmax<-1>(where(seen, scores, -infinite<T>())),
                             in_groups<grouped>(SHAPECAST_FWD(v), fit, 1)),
                      result));
     }
->>>>>>> programs
   }
 }
 

@@ -88,8 +88,9 @@ class explainer {
       return add(depth, line << "loops: register tiles of " << table_rows << " x " << work.how->table_width
                              << ", SIMD width " << work.lanes);
     } else {
-      line << (plan_reduction(work.lanes, tile.count, work.rank, work.operands, work.count, nest) ? "along rows; "
-                                                                                                  : "across rows; ");
+      plan_loops(tile.count, work.rank, work.operands, work.count,
+                 largest_input(tile.count, work.rank, work.operands, work.count), nest);
+      line << (goes_along(*work.how, nest, work.operands) ? "along rows; " : "across rows; ");
     }
     line << "loops: ";
     for (int loop = nest.depth; loop-- > 0;) {
@@ -108,7 +109,7 @@ class explainer {
                : move == movement::splat ? "splat"
                : work.lanes > 1          ? "packed"
                                          : "strided");
-      if (move == movement::packed && work.lanes > 1) scratch += length * blocks.rows * op.size;
+      if (move == movement::packed && work.lanes > 1) scratch += length * (blocks.stacks ? 1 : smaller(blocks.rows, panel_rows)) * op.size;
       separator = ", ";
     }
     add(depth, line);

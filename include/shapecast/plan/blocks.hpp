@@ -5,7 +5,7 @@
 
 namespace shapecast::detail {
 
-/// Rows shorter than this are folded together with the next loops.
+/// A loop shorter than this is not worth making the inner one.
 inline constexpr index_t short_row = 16;
 /// The elements of one operand in a block that goes through L1 scratch.
 inline constexpr index_t block_elements = 2048;
@@ -18,7 +18,20 @@ struct blocking {
   int fold = 1;
   index_t columns = 0;  // of loop fold - 1
   index_t rows = 0;
+  bool stacks = false;  // the rows are the next cuts of loop fold - 1, and loop `fold` goes a step at a time
+  int inside = 0;       // how many loops from `fold` on are finished before the next cut of loop fold - 1
 };
+
+/// The elements of a folded block: 6 KiB of each operand, with 32-byte registers.
+constexpr index_t block_for(index_t lanes) { return 192 * larger(lanes, 4); }
+
+/// The length of nearly equal cuts, each of about `most` at most.
+constexpr index_t even_cut(index_t extent, index_t most) {
+  if (extent <= most + most / 2) return extent;
+  const index_t length = divide_up(extent, divide_up(extent, most));
+  const index_t step = length >= 256 ? 32 : length >= 32 ? 8 : 1;
+  return divide_up(length, step) * step;
+}
 
 /// How an operand moves along a row: in a run, not at all, or in a way that needs packing into scratch.
 enum class movement { run, splat, packed };
@@ -38,14 +51,35 @@ concept has_layout = has_strides<Operand> && requires(const Operand& operand) {
   operand.size;
 };
 
+/// Whether an operand would be packed again for each step of a loop, in rows made of `fold` loops.
+template <has_layout Operand>
+constexpr bool repacks(const loop_nest& nest, const Operand* operands, int count, int fold, int loop) {
+  for (int k = 0; k < count; ++k) {
+    if (operands[k].stride[nest.axis[loop]] != 0 &&
+        movement_of(operands[k].stride, operands[k].size, nest, fold) == movement::packed)
+      return true;
+  }
+  return false;
+}
+
 /// Rows made of several short loops.
-constexpr blocking plan_fold(const loop_nest& nest) {
+template <has_layout Operand>
+constexpr blocking plan_fold(const loop_nest& nest, const Operand* operands, int count, index_t lanes) {
+  const index_t most = block_for(lanes);
   int fold = 1;
   index_t inner = 1;
-  while (fold < nest.depth && inner * nest.extent[fold - 1] < block_elements / 8) inner *= nest.extent[fold++ - 1];
-  // Whole groups of packs leave the kernel no remainder.
-  const index_t chunk = block_elements / inner;
-  return {fold, smaller(chunk >= 32 ? chunk / 32 * 32 : chunk, nest.extent[fold - 1]), 1};
+  while (fold < nest.depth && inner * nest.extent[fold - 1] < most / 6) inner *= nest.extent[fold++ - 1];
+  const index_t extent = nest.extent[fold - 1];
+  if (inner * extent >= most / 2 && !repacks(nest, operands, count, fold, fold - 1)) {
+    // One short packing of the periodic operands serves every row. Whole packs leave the kernel no remainder.
+    index_t step = larger(4 * lanes / (inner & -inner), 1);
+    if (inner * step > most / 2) step = larger(step / 4, 1);
+    if (inner * step > most) step = 1;
+    return {fold, smaller(divide_up(divide_up(most / 4, inner), step) * step, extent), extent, true};
+  }
+  const index_t columns = even_cut(extent, most / inner);
+  const bool is_bounded = repacks(nest, operands, count, fold, fold);
+  return {fold, columns, smaller(nest.extent[fold], is_bounded ? larger(most / (inner * columns), 1) : PTRDIFF_MAX)};
 }
 
 /// Rows made of the inner loop. It may move the loop along which a transposed operand is contiguous next to that.
@@ -68,9 +102,14 @@ constexpr blocking plan_rows(loop_nest& nest, const Operand* operands, int count
 
 template <has_layout Operand>
 constexpr blocking plan_blocks(loop_nest& nest, const Operand* operands, int count, int lanes) {
-  const bool short_rows = nest.extent[0] < larger(short_row, lanes) && nest.extent[1] > 1;
-  const bool small_planes = nest.depth > 2 && nest.extent[0] * nest.extent[1] < 8 * short_row;
-  return short_rows || small_planes ? plan_fold(nest) : plan_rows(nest, operands, count);
+  const index_t row = nest.extent[0];
+  const bool is_ragged = row % lanes != 0;
+  const bool short_rows = row < 4 * index_t{lanes} && (is_ragged || row == lanes || repacks(nest, operands, count, 1, 1));
+  const bool folds_freely =
+      is_ragged && row < 16 * index_t{lanes} && nest.extent[1] >= 32 && !repacks(nest, operands, count, 2, 1);
+  const bool small_planes = nest.depth > 2 && row * nest.extent[1] < 16 * index_t{lanes};
+  return (short_rows && nest.extent[1] > 1) || folds_freely || small_planes ? plan_fold(nest, operands, count, lanes)
+                                                                             : plan_rows(nest, operands, count);
 }
 
 }  // namespace shapecast::detail

@@ -48,6 +48,9 @@ struct box {
 /// Tile extents for a region that is not empty: at least `grain`, and grown from the last axis up to `budget` elements.
 constexpr void plan_tile(const box& region, const index_t* grain, index_t budget, index_t* tile) {
   index_t size = 1;
+  for (int axis = 0; axis < region.rank; ++axis) size *= tile[axis] = region.count[axis];
+  if (size <= budget) return;
+  size = 1;
   for (int axis = 0; axis < region.rank; ++axis) size *= tile[axis] = smaller(grain[axis], region.count[axis]);
   for (int axis = region.rank; axis-- > 0 && size < budget;) {
     size /= tile[axis];

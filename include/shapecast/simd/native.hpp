@@ -13,6 +13,8 @@
 #include <immintrin.h>
 #elif defined(__SSE4_1__)
 #include <smmintrin.h>
+#elif defined(__SSSE3__)
+#include <tmmintrin.h>
 #else
 #include <emmintrin.h>
 #endif

@@ -16,6 +16,7 @@
 #include "shapecast/simd/load.hpp"
 #include "shapecast/simd/math.hpp"
 #include "shapecast/simd/pack.hpp"
+#include "shapecast/simd/pick.hpp"
 #include "shapecast/simd/pow.hpp"
 #include "shapecast/simd/round.hpp"
 #include "shapecast/simd/shuffle.hpp"
