@@ -1,0 +1,179 @@
+"""A whole program: an expression, what is done with it, maybe a planted mistake, and NumPy's answer."""
+import numpy as np
+
+import dtypes
+import elementwise
+import oracle
+import products  # noqa: F401, registers its operations
+import reductions  # noqa: F401, likewise
+import views
+from draft import Draft, Node, Number
+from leaves import Leaf
+from oracle import Redraw, Value
+
+
+class Program:
+    """`expected` is the Value of the result, or of the destination's whole buffer. `refused` says that it must throw."""
+
+    def __init__(self, formula_seed, program_seed):
+        self.seeds = formula_seed, program_seed
+        self.draft = draft = Draft(formula_seed, program_seed)
+        ending = draft.form.choices([self.evaluate, self.iterate, self.replace, self.assign], [9, 1, 2, 9])[0]
+        draft.misaligns = ending != self.iterate  # iterators give references
+        self.threads = ending in (self.evaluate, self.assign) and draft.chance(0.7)
+        self.parallel = self.target = None
+        ending(draft.new_shape(), draft.form.choice([1, 2, 2, 3, 3, 3, 4, 4, 5]))
+        self.threads = self.threads and self.parallel is not None
+        self.refused = False
+        planted = draft.run.random() < 0.15 and self.plant_mistake()
+        try:
+            # A buffer grows as leaves come to share it, so the values found on the way are stale.
+            self.expected = self.answer(self.root.recompute() if planted or self.target else self.root.value)
+        except (ValueError, IndexError, OverflowError):
+            self.refused = True
+            self.expected = self.target and Value(self.target.dtype, self.target.buffer.data())
+
+    def evaluate(self, shape, depth):
+        self.root = self.draft.grow(shape, depth)
+        self.serial, self.parallel = "in.report(sc::eval(e));", "in.report(sc::eval(sc::par.on(in.pool), e));"
+        self.answer = lambda value: value
+
+    def iterate(self, shape, depth):
+        self.evaluate(shape, min(depth, 3))
+        if any(node.value.data.size > 300 for node in self.root.walk()):
+            raise Redraw  # each element may compute a whole lane
+        self.serial = ("sc::tensor<sc::value_of<decltype(e)>> t(sc::any_shape(e.shape()));\n"
+                       "  std::copy(e.begin(), e.end(), t.begin());\n  in.report(t);")
+
+    def replace(self, shape, depth):
+        """`t = e`, where e reads t, whose shape changes."""
+        self.evaluate(shape, depth)
+        used = {node.text for node in self.root.walk()}
+        for leaf in self.leaves():
+            if leaf.name in used and dtypes.writable(self.root.dtype, leaf.dtype):
+                leaf.form, leaf.type = "tensor", "sc::any_shape"
+                leaf.lay_out(self.draft, leaf.extents, leaf.below)
+                self.root.value = self.recomputed()
+                self.serial = f"{leaf.name} = e;\n  in.report({leaf.name});"
+                self.answer = lambda value: oracle.cast(value, leaf.dtype)
+                return
+
+    def recomputed(self):
+        try:
+            return self.root.recompute()
+        except (ValueError, IndexError, OverflowError) as refusal:
+            raise Redraw from refusal
+
+    def assign(self, shape, depth):
+        """Into a view of a buffer that the right side may read too."""
+        draft = self.draft
+
+        def destination(wanted, steps):
+            if steps == 0:
+                form = draft.form.choice(["tensor_view", "strided_view"])
+                self.target = draft.destination = leaf = Leaf(draft, wanted, draft.dtype, form, is_destination=True)
+                return Node(leaf.name, wanted, lambda: Value("int64", leaf.places()))
+            while not (node := draft.form.choice(views.WRITABLE)(draft, wanted, lambda s: destination(s, steps - 1))):
+                pass
+            return node
+
+        self.places = places = destination(shape, draft.form.choice([0, 0, 1, 1, 2]))
+        e, dtype = draft.grow(shape if draft.chance(0.75) else draft.stretched(shape), depth), draft.dtype
+        sign, function, rule = draft.form.choice([("", None, None)] * 5 + [
+            (text[4], function, rule) for text, function, rule, _ in elementwise.ARITHMETIC[:3]])
+        if sign and (dtype == "bool" or not dtypes.writable(dtypes.common(dtype, e.dtype), dtype)):
+            sign = ""
+        if not dtypes.writable(e.dtype, dtype):
+            draft.refusals.append(("sc::assign(x, y)", dtype, e.dtype))
+            if not e.exact and dtypes.kind(dtype) not in "fc":
+                self.root, self.target = e, None
+                self.serial, self.answer = "in.report(sc::eval(e));", lambda value: value
+                e.value = self.recomputed()
+                return
+            e = elementwise.converted(e, dtype)
+        self.root = e
+        self.serial = f"{places.text} {sign}= e;" if sign else f"sc::assign({places.text}, e);"
+        self.parallel = None if sign else f"sc::assign(sc::par.on(in.pool), {places.text}, e);"
+
+        def answer(value):
+            where, data = places.recompute().data, self.target.buffer.data()
+            value = oracle.moved(lambda v: np.broadcast_to(v, where.shape), value)
+            if sign:
+                value = rule(dtypes.result(function, dtype, value.dtype), Value(dtype, np.asarray(data[where])), value)
+            value, error = oracle.cast(value, dtype), np.zeros(data.shape)
+            data[where], error[where] = value.data, value.bound()
+            return Value(dtype, data, None if value.error is None else error)
+
+        self.answer = answer
+
+    def leaves(self):
+        return [x for x in self.draft.inputs if isinstance(x, Leaf)]
+
+    def plant_mistake(self):
+        """Spoils an argument, an index or an extent. NumPy then decides whether the program is still valid."""
+        draft, nodes = self.draft, [*self.root.walk(), *(self.places.walk() if self.target else ())]
+        if any(node.value.data.size == 0 for node in nodes):
+            return False  # NumPy leaves out some checks of empty arrays
+        victim = draft.run.choice(draft.inputs)
+        if isinstance(victim, Number):
+            if victim.wrong is None:
+                return False
+            victim.value = victim.wrong
+        elif victim.below is not None and victim.below <= np.iinfo(victim.dtype).max:
+            victim.buffer.pattern[draft.run.choice([0, -1])] = victim.below
+        else:
+            free = [i for i, axis in enumerate(victim.shape) if not axis.fixed]
+            if not free or victim.is_destination:
+                return False
+            i, shape = draft.run.choice(free), list(victim.extents)
+            shape[i] = draft.run.choice([shape[i] + 1, shape[i] + 1, 1, 0])
+            victim.lay_out(draft, tuple(shape), victim.below)
+        if draft.ranked:
+            self.check_types(nodes)
+        return True
+
+    def check_types(self, nodes):
+        """Static extents and names refuse more than NumPy does, so a mistake that changes one is not used."""
+        for node in nodes:
+            try:
+                now = node.recompute().data.shape
+            except (ValueError, IndexError, OverflowError):
+                continue
+            for axis, n in zip(node.shape, now):
+                if (axis.fixed and n != axis.n) or (axis.name and 1 in (n, axis.n)):
+                    raise Redraw
+
+    def elements(self):
+        return max(node.value.data.size for node in self.root.walk())
+
+    def statements(self, literal):
+        lines = [x.declaration(literal) for x in self.draft.inputs] + [f"const auto e = {self.root.text};"]
+        lines += [f"if (in.pool.threads > 0) {self.parallel}", f"else {self.serial}"] if self.threads else [self.serial]
+        return "".join(f"  {line}\n" for line in lines)
+
+    def declarations(self):
+        """Axis names, and what must not compile because NumPy refuses the element types."""
+        lines = [f"struct {name} : sc::axis<> {{}};" for name in self.draft.names]
+        for i, (text, x, y) in enumerate(self.draft.refusals):
+            lines.append(f"template <class X, class Y> concept compiles{i} = requires(X x, Y y) {{ {text}; }};")
+            lines.append(f"static_assert(!compiles{i}<sc::tensor<{dtypes.CPP[x]}>, sc::tensor<{dtypes.CPP[y]}>>);")
+        return "".join(f"{line}\n" for line in lines)
+
+    def formula(self):
+        return f"{self.declarations()}void run(runner::input& in) {{\n{self.statements(False)}}}\n"
+
+
+def programs(formula_seed, count, formula=None):
+    """Up to `count` programs that share a formula."""
+    found = 0
+    for program_seed in range(8 * count + 40):
+        if found == count or (found == 0 and program_seed == 40):
+            return
+        try:
+            program = Program(formula_seed, program_seed)
+        except Redraw:
+            continue
+        formula = formula or program.formula()
+        if program.formula() == formula:
+            found += 1
+            yield program
