@@ -164,8 +164,9 @@ inline constexpr contract_source::sweep_function* const* sweeps_for[] = {sweeps_
 
 template <class S, class Arithmetic, class Schedule, class... Children>
 source& make_source(const einsum_node<S, Arithmetic, Schedule, Children...>& node, context& shared) {
+  // Outside the lambda, or clang instantiates the matrix kernel in the branch that integers discard.
+  constexpr int count = sizeof...(Children);
   return [&]<std::size_t... I>(std::index_sequence<I...>)->source& {
-    constexpr int count = sizeof...(I);
     using T = value_of<nth<0, Children...>>;
     const einsum_tree::leaf leaves[] = {
         {&boost::hana::at_c<I>(node.children), bind_erased<T, Children>, bind_erased<factor_t<Children>, Children>}...};
