@@ -37,6 +37,11 @@ def size(shape):
     return math.prod(extents(shape))
 
 
+def check_size(shape):
+    if size([axis for axis in shape if axis.n]) > MOST_ELEMENTS:
+        raise Redraw
+
+
 def put(shape, i, *axes, count=1):
     return shape[:i] + axes + shape[i + count :]
 
@@ -138,7 +143,7 @@ class Draft:
         self.noisy = form.random() < 0.35  # floats whose sums round
         self.dtype = form.choice(dtypes.ALL + ["float32"] * 7 + ["float64"] * 3)
         self.fixed_room = form.choice([8, 16, 64, 64, 300, 2000] * 3 + [150_000] if self.style == "static" else [12, 40])
-        self.room = run.choices([6, 40, 400, 4000, 50_000, 200_000], [20, 30, 28, 12, 5, 5])[0]
+        self.room = run.choices([6, 40, 400, 4000, 60_000, 220_000], [18, 30, 28, 12, 5, 7])[0]
         self.inputs, self.buffers, self.refusals, self.names = [], [], [], []
         self.destination = None  # the leaf whose memory others may share
 
@@ -222,8 +227,7 @@ class Draft:
 
     def grow(self, shape, depth):
         """A random expression of this shape, with about `depth` operations."""
-        if size([a for a in shape if a.n]) > MOST_ELEMENTS:
-            raise Redraw
+        check_size(shape)
         while True:
             grow = self.form.choices(*zip(*(OPERATIONS if depth > 0 else LEAVES)))[0]
             node = grow(self, shape, depth - 1)

@@ -4,7 +4,7 @@ import math
 import numpy as np
 
 import dtypes
-from draft import LEAVES, Node, extents, operation, shape_type
+from draft import LEAVES, Node, check_size, extents, operation, shape_type
 from oracle import Value
 
 PERIOD = 127
@@ -71,6 +71,7 @@ class Leaf:
     def __init__(self, draft, shape, dtype, form, below=None, is_destination=False):
         self.name, self.dtype, self.form, self.shape = f"a{len(draft.inputs)}", dtype, form, shape
         self.is_destination = is_destination
+        check_size(shape)
         draft.inputs.append(self)
         erased = not draft.ranked or draft.chance(0.03 if draft.style == "static" else 0.12)
         self.type = "sc::any_shape" if erased else shape_type(shape)
