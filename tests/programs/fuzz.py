@@ -63,21 +63,29 @@ def tally(program, counts):
         counts["elements that rounding decides"] += int(np.isinf(program.expected.bound()).sum())
 
 
+def run_formula(runner, position, drawn, counts):
+    """Returns a report on the smallest of a formula's programs that fails, or None."""
+    failures = []
+    for program in drawn:
+        tally(program, counts)
+        if wrong := check(runner, position, program, counts):
+            failures.append((sum(buffer.length for buffer in program.draft.buffers), program, *wrong))
+    if not failures:
+        return None
+    _, program, wrong, threads = min(failures, key=lambda failure: failure[0])
+    seed = program.seeds[0]
+    return (f"formula {seed} fails in {len(failures)} programs; rerun it with --formula {seed}. In the one below, "
+            f"{wrong}\n{standalone.source(program, threads)}")
+
+
 def run_batch(compiler, formulas, each):
-    """Returns counts, and a report for each formula that fails, with the smallest of its programs that does."""
+    """Returns counts, and a report for each formula that fails."""
     path, seeds, errors = compiler.build(f"batch_{min(formulas)}", formulas)
     reports = [f"formula {seed} does not compile: {error}" for seed, error in errors.items()]
     counts, runner = collections.Counter({"formulas compiled": len(seeds)}), Runner(path)
     for position, seed in enumerate(seeds):
-        failures = []
-        for program in programs(seed, each, formulas[seed]):
-            tally(program, counts)
-            if wrong := check(runner, position, program, counts):
-                failures.append((sum(buffer.length for buffer in program.draft.buffers), program, *wrong))
-        if failures:
-            _, program, wrong, threads = min(failures, key=lambda failure: failure[0])
-            reports.append(f"formula {seed} fails in {len(failures)} programs; rerun it with --formula {seed}. In the one "
-                           f"below, {wrong}\n{standalone.source(program, threads)}")
+        if report := run_formula(runner, position, programs(seed, each, formulas[seed]), counts):
+            reports.append(report)
     try:
         runner.close()
     except Crash as crash:
@@ -91,6 +99,11 @@ def draw_formulas(seeds):
     for seed in seeds:
         for program in programs(seed, 1):
             yield seed, program.formula()
+
+
+def print_counts(counts):
+    for what, count in counts.items():
+        print(f"{count:>14,} {what}")
 
 
 def parse_arguments():
@@ -124,8 +137,7 @@ def main():
                 print(f"FAILED: {report}")
             print(f"{total['programs run']} programs run, {failures} failures", flush=True)
     print(f"Seed {options.seed}, NumPy {np.__version__}:")
-    for what, count in total.items():
-        print(f"{count:>12,} {what}")
+    print_counts(total)
     return 1 if failures or not total["programs run"] else 0
 
 

@@ -1,4 +1,6 @@
 """matmul, einsum and tensordot."""
+import math
+
 import numpy as np
 
 import dtypes
@@ -44,7 +46,12 @@ def matmul(draft, shape, depth):
 def tensordot(draft, shape, depth):
     inner, cut = inner_axis(draft, shape), draft.ranks.randint(0, len(shape))
     operands = map(draft.grow, (shape[:cut] + (inner,), (inner,) + shape[cut:]), draft.share(depth))
-    return product(draft, "sc::tensordot<1>(", shape, lambda a, b: np.tensordot(a, b, 1), inner, *operands)
+
+    def contracted(a, b):
+        # np.tensordot may give 0 for 0 times infinity, by a shortcut in BLAS.
+        return np.matmul(a, b.reshape(len(b), math.prod(b.shape[1:]))).reshape(a.shape[:-1] + b.shape[1:])
+
+    return product(draft, "sc::tensordot<1>(", shape, contracted, inner, *operands)
 
 
 @operation(4)

@@ -3,12 +3,11 @@ import numpy as np
 
 import dtypes
 import elementwise
+import idioms  # with it come all the operations
 import oracle
-import products  # noqa: F401, registers its operations
-import reductions  # noqa: F401, likewise
 import views
-from draft import Draft, Node, Number
-from leaves import Leaf
+from draft import Axis, Draft, Node, Number
+from leaves import Leaf, stored
 from oracle import Redraw, Value
 
 
@@ -18,11 +17,14 @@ class Program:
     def __init__(self, formula_seed, program_seed):
         self.seeds = formula_seed, program_seed
         self.draft = draft = Draft(formula_seed, program_seed)
-        ending = draft.form.choices([self.evaluate, self.iterate, self.replace, self.assign], [9, 1, 2, 9])[0]
+        ending = draft.form.choices([self.evaluate, self.iterate, self.replace, self.assign], [9, 1, 3, 10])[0]
         draft.misaligns = ending != self.iterate  # iterators give references
         self.threads = ending in (self.evaluate, self.assign) and draft.chance(0.7)
         self.parallel = self.target = None
-        ending(draft.new_shape(), draft.form.choice([1, 2, 2, 3, 3, 3, 4, 4, 5]))
+        self.grow, shape = draft.grow, draft.new_shape()
+        if draft.chance(0.05) and not draft.lacks(shape, 1):
+            self.grow, shape = lambda *wanted: idioms.interleaved(draft, *wanted), shape + (Axis(2, draft.rigid),)
+        ending(shape, draft.form.choice([1, 2, 2, 3, 3, 3, 4, 4, 5]))
         self.threads = self.threads and self.parallel is not None
         self.refused = False
         planted = draft.run.random() < 0.15 and self.plant_mistake()
@@ -34,7 +36,7 @@ class Program:
             self.expected = self.target and Value(self.target.dtype, self.target.buffer.data())
 
     def evaluate(self, shape, depth):
-        self.root = self.draft.grow(shape, depth)
+        self.root = self.grow(shape, depth)
         self.serial, self.parallel = "in.report(sc::eval(e));", "in.report(sc::eval(sc::par.on(in.pool), e));"
         self.answer = lambda value: value
 
@@ -46,12 +48,14 @@ class Program:
                        "  std::copy(e.begin(), e.end(), t.begin());\n  in.report(t);")
 
     def replace(self, shape, depth):
-        """`t = e`, where e reads t, whose shape changes."""
+        """`t = e`, where e reads t, whose shape may change."""
         self.evaluate(shape, depth)
         used = {node.text for node in self.root.walk()}
         for leaf in self.leaves():
             if leaf.name in used and dtypes.writable(self.root.dtype, leaf.dtype):
-                leaf.form, leaf.type = "tensor", "sc::any_shape"
+                leaf.form = "tensor"
+                if not (self.draft.rigid and leaf.shape == shape):
+                    leaf.type = "sc::any_shape"
                 leaf.lay_out(self.draft, leaf.extents, leaf.below)
                 self.root.value = self.recomputed()
                 self.serial = f"{leaf.name} = e;\n  in.report({leaf.name});"
@@ -78,7 +82,7 @@ class Program:
             return node
 
         self.places = places = destination(shape, draft.form.choice([0, 0, 1, 1, 2]))
-        e, dtype = draft.grow(shape if draft.chance(0.75) else draft.stretched(shape), depth), draft.dtype
+        e, dtype = self.grow(shape, depth) if draft.chance(0.75) else draft.grow(draft.stretched(shape), depth), draft.dtype
         sign, function, rule = draft.form.choice([("", None, None)] * 5 + [
             (text[4], function, rule) for text, function, rule, _ in elementwise.ARITHMETIC[:3]])
         if sign and (dtype == "bool" or not dtypes.writable(dtypes.common(dtype, e.dtype), dtype)):
@@ -95,13 +99,20 @@ class Program:
         self.serial = f"{places.text} {sign}= e;" if sign else f"sc::assign({places.text}, e);"
         self.parallel = None if sign else f"sc::assign(sc::par.on(in.pool), {places.text}, e);"
 
+        masks = not sign and draft.chance(0.1) and "sc::take" not in places.text  # whose indices may repeat
+        mask = stored(draft, draft.stretched(shape), "bool") if masks else None
+        if mask:
+            self.serial, self.parallel = f"sc::masked_assign({places.text}, {mask.text}, e);", None
+
         def answer(value):
             where, data = places.recompute().data, self.target.buffer.data()
+            chosen = np.broadcast_to(mask.recompute().data if mask else True, where.shape)
             value = oracle.moved(lambda v: np.broadcast_to(v, where.shape), value)
             if sign:
                 value = rule(dtypes.result(function, dtype, value.dtype), Value(dtype, np.asarray(data[where])), value)
             value, error = oracle.cast(value, dtype), np.zeros(data.shape)
-            data[where], error[where] = value.data, value.bound()
+            # By row-major order, so that of the values for a repeated index the last stays.
+            data[where[chosen]], error[where[chosen]] = value.data[chosen], value.bound()[chosen]
             return Value(dtype, data, None if value.error is None else error)
 
         self.answer = answer

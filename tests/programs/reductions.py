@@ -13,6 +13,11 @@ def count(x, axis, **_):
     return x.data.size if axis is None else int(np.prod(np.take(x.data.shape, axis)))
 
 
+def roundings(n, dtype):
+    """In a sum of n terms. Floats join a double total after short runs, but NumPy may add doubles one by one."""
+    return n if dtype in ("float64", "complex128") else min(n, 256 + n // 256)
+
+
 def total(function):
     def rule(x, **how):
         n = count(x, **how)
@@ -20,7 +25,7 @@ def total(function):
         multiplies = function in (np.prod, np.cumprod)
         if multiplies and n > 12 and dtypes.kind(dtype) in "fc":
             raise Redraw  # whether it overflows or underflows depends on the order
-        terms = min(n, 256 + n // 256) if function in (np.sum, np.mean) else 2 * n  # docs/reductions.md, "Accuracy"
+        terms = roundings(n, dtype) if function in (np.sum, np.mean) else 2 * n
         return oracle.polynomial(lambda v: function(v, **how), dtype, x, terms=terms, degree=n if multiplies else 1,
                                  divides=function is np.mean)
 
@@ -47,7 +52,7 @@ def unless_special(result, x, **how):
 def variance(x, **how):
     dtype = dtypes.result(np.var, x.dtype)
     data, n = oracle.wide(x, dtype), count(x, **how)
-    rounding = (min(n, 256 + n // 256) + 4) * dtypes.epsilon(dtypes.working(dtype).name)
+    rounding = (roundings(n, dtype) + 4) * dtypes.epsilon(dtypes.working(dtype).name)
     slip = 2 * np.max(x.bound() + rounding * abs(data), initial=0, **how)
     result = np.var(data, **how)
     error = 2 * np.sqrt(result) * slip + slip**2 + rounding * result
@@ -62,7 +67,7 @@ def exponential(name):
         peak = np.max(data, initial=-np.inf, **lanes)
         logarithm = np.log(np.sum(np.exp(data - peak), **lanes))
         epsilon = dtypes.epsilon(dtypes.working(dtype).name)
-        slip = 2 * np.max(x.bound() + 2 * epsilon * abs(data), initial=0, **lanes) + (min(n, 256 + n // 256) + 16) * epsilon
+        slip = 2 * np.max(x.bound() + 2 * epsilon * abs(data), initial=0, **lanes) + (roundings(n, dtype) + 16) * epsilon
         result = peak + logarithm if name == "logsumexp" else data - peak - logarithm
         if name == "softmax":
             result, slip = np.exp(result), np.exp(result) * np.expm1(slip) + 1e-37

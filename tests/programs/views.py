@@ -249,7 +249,7 @@ def triangle(draft, shape, grow):
     return moving(f"sc::{name}({x.text}, {k})", shape, lambda v: getattr(np, name)(v, k.value), x)
 
 
-@view(4)
+@view(4, writable=True)
 def take(draft, shape, grow):
     if draft.lacks(shape, 1):
         return None
