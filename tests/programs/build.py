@@ -8,8 +8,16 @@ HERE = Path(__file__).resolve().parent
 
 class Compiler:
     def __init__(self, command, flags, work, precompile):
-        self.command = [command, "-std=c++20", "-O0", "-pthread", "-w", "-ftemplate-backtrace-limit=0",
-                        f"-I{HERE.parent.parent / 'include'}", *flags]
+        self.command = [
+            command,
+            "-std=c++20",
+            "-O0",
+            "-pthread",
+            "-w",
+            "-ftemplate-backtrace-limit=0",
+            f"-I{HERE.parent.parent / 'include'}",
+            *flags,
+        ]
         self.work, self.header = work, ["-include", HERE / "runner.hpp"]
         work.mkdir(parents=True, exist_ok=True)
         if precompile:
@@ -17,8 +25,19 @@ class Compiler:
             clang = "clang" in version
             header = work / "precompiled.hpp"
             header.write_text(f'#include "{HERE / "runner.hpp"}"\n')
-            subprocess.run([*self.command, *["-fpch-instantiate-templates"] * clang, "-c", "-x", "c++-header", header,
-                            "-o", f"{header}.{'pch' if clang else 'gch'}"], check=True)
+            subprocess.run(
+                [
+                    *self.command,
+                    *["-fpch-instantiate-templates"] * clang,
+                    "-c",
+                    "-x",
+                    "c++-header",
+                    header,
+                    "-o",
+                    f"{header}.{'pch' if clang else 'gch'}",
+                ],
+                check=True,
+            )
             self.command += ["-ferror-limit=0"] * clang
             self.header = ["-include", header]
 

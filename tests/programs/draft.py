@@ -135,14 +135,18 @@ class Draft:
     def __init__(self, formula_seed, program_seed):
         self.form = form = random.Random(formula_seed)
         self.run = run = random.Random(f"{formula_seed}/{program_seed}")
-        self.style = form.choice(["static", "static", "mixed", "mixed", "named", "named", "dynamic", "any", "any", "any"])
+        self.style = form.choice(
+            ["static", "static", "mixed", "mixed", "named", "named", "dynamic", "any", "any", "any"]
+        )
         self.ranked = self.style != "any"
         self.rigid = self.style in ("static", "mixed", "named")  # axes differ in type, so cannot move at run time
         self.ranks = form if self.ranked else run
         self.layout = form if self.rigid else run
         self.noisy = form.random() < 0.35  # floats whose sums round
         self.dtype = form.choice(dtypes.ALL + ["float32"] * 7 + ["float64"] * 3)
-        self.fixed_room = form.choice([8, 16, 64, 64, 300, 2000] * 3 + [150_000] if self.style == "static" else [12, 40])
+        self.fixed_room = form.choice(
+            [8, 16, 64, 64, 300, 2000] * 3 + [150_000] if self.style == "static" else [12, 40]
+        )
         self.room = run.choices([6, 40, 400, 4000, 60_000, 220_000], [18, 30, 28, 12, 5, 7])[0]
         self.inputs, self.buffers, self.refusals, self.names = [], [], [], []
         self.destination = None  # the leaf whose memory others may share
@@ -160,8 +164,14 @@ class Draft:
         room = (self.fixed_room if fixed else self.room) // max(1, size([a for a in others if a.fixed or not fixed]))
         room = max(room, 3)
         n = random_.choices(
-            [0, 1, random_.randint(2, 4), 2 ** random_.randrange(room.bit_length()), round(room ** random_.random()),
-             random_.randint((room + 1) * 2 // 3, room)],
+            [
+                0,
+                1,
+                random_.randint(2, 4),
+                2 ** random_.randrange(room.bit_length()),
+                round(room ** random_.random()),
+                random_.randint((room + 1) * 2 // 3, room),
+            ],
             [0.2 if fixed else 1, 3, 10, 6, 14, 14],
         )[0]
         name = None
@@ -210,7 +220,9 @@ class Draft:
             index = (self.form if static else self.layout).randrange(rank) if index is None else index
             value = index - rank * (self.form if static else self.run).randrange(2)
         by_name = by_name and static and self.style == "named" and self.chance(0.7)
-        return AxisArgument(value % rank, self.number(value, self.run.choice([rank + 1, -rank - 2]), static), static, by_name)
+        return AxisArgument(
+            value % rank, self.number(value, self.run.choice([rank + 1, -rank - 2]), static), static, by_name
+        )
 
     def stretched(self, shape):
         """A shape that broadcasts to this one."""

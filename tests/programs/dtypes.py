@@ -75,7 +75,9 @@ def to_bytes(data, dtype):
 def from_bytes(raw, dtype):
     if dtype == "bfloat16":
         return (np.frombuffer(raw, "uint16").astype("uint32") << 16).view("float32")
-    return np.frombuffer(raw, "uint8" if dtype == "bool" else dtype).astype("uint8" if dtype == "bool" else working(dtype))
+    return np.frombuffer(raw, "uint8" if dtype == "bool" else dtype).astype(
+        "uint8" if dtype == "bool" else working(dtype)
+    )
 
 
 def literal(x):

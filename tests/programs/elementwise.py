@@ -73,8 +73,14 @@ ARITHMETIC = [
     ("({} * {})", np.multiply, ring(np.multiply), "cn"),
     ("({} / {})", np.divide, divide, "cr"),
 ]
-COMPARISONS = {"==": np.equal, "!=": np.not_equal, "<": np.less, ">=": np.greater_equal,
-               "&&": np.logical_and, "||": np.logical_or}
+COMPARISONS = {
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    ">=": np.greater_equal,
+    "&&": np.logical_and,
+    "||": np.logical_or,
+}
 BITWISE = {"&": np.bitwise_and, "|": np.bitwise_or, "^": np.bitwise_xor, "<<": np.left_shift, ">>": np.right_shift}
 BINARY = [
     *ARITHMETIC * 7,
@@ -96,8 +102,11 @@ class Scalar:
     def __init__(self, draft):
         self.type = draft.form.choice([int, int, float, float, bool])
         self.number = draft.number(draft.run.randint(0, 5), draft.run.choice([-1, 200, 70_000]))
-        self.text = {int: "int({})", float: draft.form.choice(["(float({}) / 4)", "(double({}) / 4)"]), bool: "({} > 2)"}[
-            self.type].format(self.number)
+        self.text = {
+            int: "int({})",
+            float: draft.form.choice(["(float({}) / 4)", "(double({}) / 4)"]),
+            bool: "({} > 2)",
+        }[self.type].format(self.number)
         self.dtype, self.kind = self.type(1), np.dtype(self.type).kind
 
     def beside(self, other, function):
@@ -163,8 +172,10 @@ def binary(draft, shape, depth):
     other = draft.stretched(shape)
     if draft.chance(0.3):  # each stretches the other
         spared = len(shape) - len(other)
-        own = tuple(draft.unit() if i >= spared and other[i - spared] is axis and draft.layout.random() < 0.5 else axis
-                    for i, axis in enumerate(shape))
+        own = tuple(
+            draft.unit() if i >= spared and other[i - spared] is axis and draft.layout.random() < 0.5 else axis
+            for i, axis in enumerate(shape)
+        )
         return combine(draft, shape, draft.grow(own, first), draft.grow(other, second))
     return combine(draft, shape, draft.grow(shape, first), draft.grow(other, second))
 
@@ -188,12 +199,21 @@ def where(draft, shape, depth):
     if not mask.exact:
         mask = stored(draft, mask.shape, "bool")
     operands = mask, draft.grow(shape, first), draft.grow(draft.stretched(shape), second)
-    return Node(f"sc::where({', '.join(x.text for x in operands)})", shape,
-                lambda m, x, y: oracle.moved(lambda a, b: np.where(m.exactly(), a, b), x, y), *operands)
+    return Node(
+        f"sc::where({', '.join(x.text for x in operands)})",
+        shape,
+        lambda m, x, y: oracle.moved(lambda a, b: np.where(m.exactly(), a, b), x, y),
+        *operands,
+    )
 
 
 @operation(1)
 def user_function(draft, shape, depth):
     x, y = draft.grow(shape, depth), stored(draft, draft.stretched(shape), "bool")
-    return Node(f"sc::map([](auto x, bool keep) {{ return keep ? x : decltype(x){{}}; }}, {x.text}, {y.text})", shape,
-                lambda v, keep: oracle.moved(lambda a: np.where(keep.data, a, np.zeros_like(a)), v), x, y)
+    return Node(
+        f"sc::map([](auto x, bool keep) {{ return keep ? x : decltype(x){{}}; }}, {x.text}, {y.text})",
+        shape,
+        lambda v, keep: oracle.moved(lambda a: np.where(keep.data, a, np.zeros_like(a)), v),
+        x,
+        y,
+    )

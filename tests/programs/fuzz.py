@@ -57,7 +57,9 @@ def tally(program, counts):
     counts["above 32,768 elements"] += program.elements() > 32_768
     counts["above 131,072 elements"] += program.elements() > 131_072
     if program.target:
-        counts["reading their destination's buffer"] += sum(x.buffer is program.target.buffer for x in program.leaves()) > 1
+        counts["reading their destination's buffer"] += (
+            sum(x.buffer is program.target.buffer for x in program.leaves()) > 1
+        )
     if not program.refused:
         counts["elements compared"] += int(np.isfinite(program.expected.bound()).sum())
         counts["elements that rounding decides"] += int(np.isinf(program.expected.bound()).sum())
@@ -74,8 +76,10 @@ def run_formula(runner, position, drawn, counts):
         return None
     _, program, wrong, threads = min(failures, key=lambda failure: failure[0])
     seed = program.seeds[0]
-    return (f"formula {seed} fails in {len(failures)} programs; rerun it with --formula {seed}. In the one below, "
-            f"{wrong}\n{standalone.source(program, threads)}")
+    return (
+        f"formula {seed} fails in {len(failures)} programs; rerun it with --formula {seed}. In the one below, "
+        f"{wrong}\n{standalone.source(program, threads)}"
+    )
 
 
 def run_batch(compiler, formulas, each):

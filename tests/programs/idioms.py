@@ -21,8 +21,14 @@ def pairwise(draft, shape, depth):
     x = combine(draft, shape + (inner,), rows, columns)
     if draft.chance(0.6):
         x = elementwise.apply(draft, UNARY[3:5], x.shape, x)
-    return reductions.apply(draft, reductions.REDUCERS, shape, x, lambda name, v: f"sc::{name}<-1>({v.text})",
-                            lambda: {"axis": -1, "keepdims": False})
+    return reductions.apply(
+        draft,
+        reductions.REDUCERS,
+        shape,
+        x,
+        lambda name, v: f"sc::{name}<-1>({v.text})",
+        lambda: {"axis": -1, "keepdims": False},
+    )
 
 
 @operation(3)
@@ -48,11 +54,17 @@ def interleaved(draft, shape, depth):
     """As in a rotary embedding: the last axis has extent 2, and holds functions of even and odd elements."""
     half = shape[:-1]
     x = draft.grow(half[:-1] + (half[-1].sized(2 * half[-1].n),), draft.form.choice([0, 0, depth // 2]))
-    even, odd = (moving(f"sc::slice({x.text}, sc::ellipsis, sc::range<{i}, sc::none, 2>())", half,
-                        lambda v, i=i: v[..., i::2], x) for i in (0, 1))
+    even, odd = (
+        moving(
+            f"sc::slice({x.text}, sc::ellipsis, sc::range<{i}, sc::none, 2>())", half, lambda v, i=i: v[..., i::2], x
+        )
+        for i in (0, 1)
+    )
     weight = draft.grow(draft.stretched(half), 0)
-    parts = [elementwise.apply(draft, ARITHMETIC, half, a, elementwise.apply(draft, ARITHMETIC, half, b, weight))
-             for a, b in ((even, odd), (odd, even))]
+    parts = [
+        elementwise.apply(draft, ARITHMETIC, half, a, elementwise.apply(draft, ARITHMETIC, half, b, weight))
+        for a, b in ((even, odd), (odd, even))
+    ]
     return moving(f"sc::stack<-1>({parts[0].text}, {parts[1].text})", shape, lambda *v: np.stack(v, -1), *parts)
 
 
@@ -76,8 +88,11 @@ def top_k(draft, shape, depth):
     def compute(v):
         if part == "indices":
             return oracle.discrete(positions, "int64", v)
-        return oracle.moved(lambda a: np.take_along_axis(a, positions(a), int(axis)), v,
-                            on_errors=lambda e: np.max(e, int(axis), initial=0, keepdims=True))
+        return oracle.moved(
+            lambda a: np.take_along_axis(a, positions(a), int(axis)),
+            v,
+            on_errors=lambda e: np.max(e, int(axis), initial=0, keepdims=True),
+        )
 
     return Node(f"sc::eval({axis.call('top_k', [x], k, f'sc::{end}')}.{part})", shape, compute, x)
 

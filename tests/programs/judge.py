@@ -14,13 +14,17 @@ def values(found, expected):
     if np.all(agrees):
         return None
     at = tuple(int(i) for i in np.argwhere(~np.asarray(agrees))[0])
-    return (f"{np.size(agrees) - np.count_nonzero(agrees)} of {data.size} elements differ: at {at} it has "
-            f"{found[at]!s}, and NumPy {data[at]!s}, give or take {expected.bound()[at]:.3g}")
+    return (
+        f"{np.size(agrees) - np.count_nonzero(agrees)} of {data.size} elements differ: at {at} it has "
+        f"{found[at]!s}, and NumPy {data[at]!s}, give or take {expected.bound()[at]:.3g}"
+    )
 
 
 def against_numpy(program, outcome):
     if bool(outcome.refusal) != program.refused:
-        return f"NumPy accepts it, but it threw: {outcome.refusal}" if outcome.refusal else "NumPy refuses it, but it ran"
+        return (
+            f"NumPy accepts it, but it threw: {outcome.refusal}" if outcome.refusal else "NumPy refuses it, but it ran"
+        )
     expected = program.expected
     for buffer, raw in zip(program.draft.buffers, outcome.buffers):
         if program.target and buffer is program.target.buffer:
@@ -39,7 +43,9 @@ def same_bits(program, alone, shared):
     """The sign and payload of a NaN are not promised."""
 
     def bits(outcome):
-        for raw, dtype in zip([outcome.elements, *outcome.buffers], [outcome.dtype] + [b.dtype for b in program.draft.buffers]):
+        for raw, dtype in zip(
+            [outcome.elements, *outcome.buffers], [outcome.dtype] + [b.dtype for b in program.draft.buffers]
+        ):
             if dtype and dtypes.kind(dtype) in "fc":
                 parts = dtypes.from_bytes(raw, dtype)
                 parts = parts.view(parts.real.dtype)

@@ -50,8 +50,10 @@ class Buffer:
         pattern = ", ".join(map(dtypes.literal, self.pattern[:-1][: max(self.length, 1)].tolist()))
         place, odd = int(self.odd_one * self.length), dtypes.literal(self.pattern[-1].item())
         source = {"c": "std::complex<double>", "f": "double"}.get(dtypes.kind(self.dtype), dtypes.CPP[self.dtype])
-        return (f"auto* {self.name} = buffer<{dtypes.CPP[self.dtype]}, {source}>"
-                f"({self.length}, {{{pattern}}}, {place}, {odd}, {int(self.misaligned)});")
+        return (
+            f"auto* {self.name} = buffer<{dtypes.CPP[self.dtype]}, {source}>"
+            f"({self.length}, {{{pattern}}}, {place}, {odd}, {int(self.misaligned)});"
+        )
 
 
 def random_strides(run, shape, contiguous, may_repeat):
@@ -61,7 +63,9 @@ def random_strides(run, shape, contiguous, may_repeat):
         run.shuffle(order)
     strides, step = [0] * len(shape), 1
     for i in reversed(order):
-        factor = 1 if plain else run.choice([1, 1, 1, 1, 1, -1, -1, 2, -2 if step < 1000 else 1, 0 if may_repeat else 1])
+        factor = (
+            1 if plain else run.choice([1, 1, 1, 1, 1, -1, -1, 2, -2 if step < 1000 else 1, 0 if may_repeat else 1])
+        )
         strides[i] = step * factor
         step = step * max(abs(factor), 1) * max(shape[i], 1) + (0 if plain else run.choice([0, 0, 1]))
     return strides
@@ -146,5 +150,8 @@ def ramp(draft, shape, _depth):
     count = draft.number(last.n, last.n + 1, last.fixed)
     text = f"sc::arange<{dtypes.CPP[dtype]}" + (f", {count}>()" if last.fixed else f">({count})")
     target, target_extents = draft.shape_argument(shape)
-    return Node(f"sc::broadcast_to({text}, {target})", shape,
-                lambda: Value(dtype, np.broadcast_to(np.arange(count.value, dtype=dtype), target_extents())))
+    return Node(
+        f"sc::broadcast_to({text}, {target})",
+        shape,
+        lambda: Value(dtype, np.broadcast_to(np.arange(count.value, dtype=dtype), target_extents())),
+    )

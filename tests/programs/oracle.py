@@ -84,7 +84,10 @@ def smooth(function, dtype, *values, ulps):
     operands = [wide(v, dtype) for v in values]
     data = np.asarray(function(*operands))
     error = np.zeros(data.shape)
-    steps = [[0] if v.error is None else [2, -2, 2j, -2j][: 4 if x.dtype.kind == "c" else 2] for v, x in zip(values, operands)]
+    steps = [
+        [0] if v.error is None else [2, -2, 2j, -2j][: 4 if x.dtype.kind == "c" else 2]
+        for v, x in zip(values, operands)
+    ]
     if any(v.error is not None for v in values):
         for corner in itertools.product(*steps):
             near = function(*(x + step * v.bound() for x, step, v in zip(operands, corner, values)))

@@ -25,8 +25,13 @@ def product(draft, text, shape, function, inner, *operands):
     def converted(*data):
         return function(*(x.astype(dtype) if dtypes.kind(dtype) in "biu" else x for x in data))
 
-    return Node(f"{text}{', '.join(x.text for x in operands)})", shape,
-                lambda *v: oracle.polynomial(converted, dtype, *v, terms=2 * inner.n + 2), *operands, exact=not draft.noisy)
+    return Node(
+        f"{text}{', '.join(x.text for x in operands)})",
+        shape,
+        lambda *v: oracle.polynomial(converted, dtype, *v, terms=2 * inner.n + 2),
+        *operands,
+        exact=not draft.noisy,
+    )
 
 
 @operation(9)
@@ -65,8 +70,10 @@ def einsum(draft, shape, depth):
     for letter in output:
         for term in draft.form.sample(terms, min(len(terms), draft.form.choice([1, 1, 2]))):
             term.insert(draft.form.randint(0, len(term)), letter)
-    operands = [draft.grow((draft.stretched(batch) if i else batch) + tuple(axes[letter] for letter in term), d)
-                for i, (term, d) in enumerate(zip(terms, (*draft.share(depth), 0) if terms[1:] else [depth]))]
+    operands = [
+        draft.grow((draft.stretched(batch) if i else batch) + tuple(axes[letter] for letter in term), d)
+        for i, (term, d) in enumerate(zip(terms, (*draft.share(depth), 0) if terms[1:] else [depth]))
+    ]
     subscripts = ",".join("..." + "".join(term) for term in terms) + "->..." + output
     text = f'sc::einsum<"{subscripts}">(' if draft.wants_static() else f'sc::einsum("{subscripts}", '
     return product(draft, text, shape, lambda *v: np.einsum(subscripts, *v), inner, *operands)

@@ -12,7 +12,7 @@ from oracle import Redraw, Value
 
 
 class Program:
-    """`expected` is the Value of the result, or of the destination's whole buffer. `refused` says that it must throw."""
+    """`expected` is the Value of the result, or of the destination's whole buffer. If `refused`, it must throw."""
 
     def __init__(self, formula_seed, program_seed):
         self.seeds = formula_seed, program_seed
@@ -44,8 +44,10 @@ class Program:
         self.evaluate(shape, min(depth, 3))
         if any(node.value.data.size > 300 for node in self.root.walk()):
             raise Redraw  # each element may compute a whole lane
-        self.serial = ("sc::tensor<sc::value_of<decltype(e)>> t(sc::any_shape(e.shape()));\n"
-                       "  std::copy(e.begin(), e.end(), t.begin());\n  in.report(t);")
+        self.serial = (
+            "sc::tensor<sc::value_of<decltype(e)>> t(sc::any_shape(e.shape()));\n"
+            "  std::copy(e.begin(), e.end(), t.begin());\n  in.report(t);"
+        )
 
     def replace(self, shape, depth):
         """`t = e`, where e reads t, whose shape may change."""
@@ -82,9 +84,14 @@ class Program:
             return node
 
         self.places = places = destination(shape, draft.form.choice([0, 0, 1, 1, 2]))
-        e, dtype = self.grow(shape, depth) if draft.chance(0.75) else draft.grow(draft.stretched(shape), depth), draft.dtype
-        sign, function, rule = draft.form.choice([("", None, None)] * 5 + [
-            (text[4], function, rule) for text, function, rule, _ in elementwise.ARITHMETIC[:3]])
+        e, dtype = (
+            self.grow(shape, depth) if draft.chance(0.75) else draft.grow(draft.stretched(shape), depth),
+            draft.dtype,
+        )
+        sign, function, rule = draft.form.choice(
+            [("", None, None)] * 5
+            + [(text[4], function, rule) for text, function, rule, _ in elementwise.ARITHMETIC[:3]]
+        )
         if sign and (dtype == "bool" or not dtypes.writable(dtypes.common(dtype, e.dtype), dtype)):
             sign = ""
         if not dtypes.writable(e.dtype, dtype):

@@ -37,15 +37,19 @@ def suits_faults(seed, formula):
 def main(command, flags, work):
     formulas = dict(fuzz.draw_formulas(SEEDS))
     victim = next(seed for seed, formula in formulas.items() if suits_faults(seed, formula))
-    planted = {SEEDS.stop + i: f"void run(runner::input& in) {{ {text.format(seed=victim)} }}\n"
-               for i, (text, _) in enumerate(FAULTS)}
+    planted = {
+        SEEDS.stop + i: f"void run(runner::input& in) {{ {text.format(seed=victim)} }}\n"
+        for i, (text, _) in enumerate(FAULTS)
+    }
     compiler = Compiler(command, shlex.split(flags), Path(work), precompile=False)
     path, _, errors = compiler.build("quick", {**formulas, **planted})
     if errors:
         sys.exit("\n".join(errors.values()))
 
     runner, counts = Runner(path), collections.Counter({"formulas compiled": len(formulas)})
-    problems = [fuzz.run_formula(runner, i, programs(seed, EACH, formulas[seed]), counts) for i, seed in enumerate(formulas)]
+    problems = [
+        fuzz.run_formula(runner, i, programs(seed, EACH, formulas[seed]), counts) for i, seed in enumerate(formulas)
+    ]
     small = [program for program in programs(victim, EACH, formulas[victim]) if program.elements() < 5000]
     for i, (text, complaint) in enumerate(FAULTS, len(formulas)):
         report = fuzz.run_formula(runner, i, small, collections.Counter()) or ""

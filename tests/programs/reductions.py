@@ -26,8 +26,14 @@ def total(function):
         if multiplies and n > 12 and dtypes.kind(dtype) in "fc":
             raise Redraw  # whether it overflows or underflows depends on the order
         terms = roundings(n, dtype) if function in (np.sum, np.mean) else 2 * n
-        return oracle.polynomial(lambda v: function(v, **how), dtype, x, terms=terms, degree=n if multiplies else 1,
-                                 divides=function is np.mean)
+        return oracle.polynomial(
+            lambda v: function(v, **how),
+            dtype,
+            x,
+            terms=terms,
+            degree=n if multiplies else 1,
+            divides=function is np.mean,
+        )
 
     return rule
 
@@ -67,7 +73,9 @@ def exponential(name):
         peak = np.max(data, initial=-np.inf, **lanes)
         logarithm = np.log(np.sum(np.exp(data - peak), **lanes))
         epsilon = dtypes.epsilon(dtypes.working(dtype).name)
-        slip = 2 * np.max(x.bound() + 2 * epsilon * abs(data), initial=0, **lanes) + (roundings(n, dtype) + 16) * epsilon
+        slip = (
+            2 * np.max(x.bound() + 2 * epsilon * abs(data), initial=0, **lanes) + (roundings(n, dtype) + 16) * epsilon
+        )
         result = peak + logarithm if name == "logsumexp" else data - peak - logarithm
         if name == "softmax":
             result, slip = np.exp(result), np.exp(result) * np.expm1(slip) + 1e-37
@@ -103,23 +111,31 @@ SCANS = [
 def apply(draft, table, shape, x, spell, how, one_axis=True):
     """`spell(name, x)` gives the C++, and `how()` NumPy's keywords."""
     name, rule, traits = draft.form.choice(
-        [row for row in table if (x.exact or "j" not in row[2]) and (one_axis or "1" not in row[2])])
+        [row for row in table if (x.exact or "j" not in row[2]) and (one_axis or "1" not in row[2])]
+    )
     x = x if "c" in traits else real(x)
     exact = "r" not in traits and not ("n" in traits and draft.noisy)
     return Node(spell(name, x), shape, lambda v: rule(v, **how()), x, exact=exact)
 
 
 def kept(draft, x, axis):
-    return apply(draft, REDUCERS, put(x.shape, axis.index, draft.unit()), x,
-                 lambda name, v: axis.call(name, [v], after=["sc::keepdims"]), lambda: {"axis": int(axis), "keepdims": True})
+    return apply(
+        draft,
+        REDUCERS,
+        put(x.shape, axis.index, draft.unit()),
+        x,
+        lambda name, v: axis.call(name, [v], after=["sc::keepdims"]),
+        lambda: {"axis": int(axis), "keepdims": True},
+    )
 
 
 @operation(12)
 def reduce(draft, shape, depth):
     axis = draft.axis(len(shape) + 1)
     x = with_extra_axis(draft, shape, axis, lambda s: draft.grow(s, depth))
-    return apply(draft, REDUCERS, shape, x, lambda name, v: axis.call(name, [v]),
-                 lambda: {"axis": int(axis), "keepdims": False})
+    return apply(
+        draft, REDUCERS, shape, x, lambda name, v: axis.call(name, [v]), lambda: {"axis": int(axis), "keepdims": False}
+    )
 
 
 @operation(3)
@@ -134,16 +150,28 @@ def reduce_two(draft, shape, depth):
     for i in sorted([a.index, b.index]):
         before = put(before, i, draft.new_axis(before), count=0)
     both = f"{a.number}, {b.number}"
-    return apply(draft, REDUCERS, shape, draft.grow(before, depth),
-                 lambda name, v: f"sc::{name}<{both}>({v.text})" if static else f"sc::{name}({v.text}, sc::axes{{{both}}})",
-                 lambda: {"axis": (int(a), int(b)), "keepdims": False}, one_axis=False)
+    return apply(
+        draft,
+        REDUCERS,
+        shape,
+        draft.grow(before, depth),
+        lambda name, v: f"sc::{name}<{both}>({v.text})" if static else f"sc::{name}({v.text}, sc::axes{{{both}}})",
+        lambda: {"axis": (int(a), int(b)), "keepdims": False},
+        one_axis=False,
+    )
 
 
 @operation(2)
 def with_total(draft, shape, depth):
     first, second = draft.share(depth)
-    whole = apply(draft, REDUCERS, (), draft.grow(draft.new_shape(), first), lambda name, v: f"sc::{name}({v.text})",
-                  lambda: {"axis": None, "keepdims": False})
+    whole = apply(
+        draft,
+        REDUCERS,
+        (),
+        draft.grow(draft.new_shape(), first),
+        lambda name, v: f"sc::{name}({v.text})",
+        lambda: {"axis": None, "keepdims": False},
+    )
     return combine(draft, shape, draft.grow(shape, second), whole)
 
 
@@ -158,7 +186,9 @@ def with_stretched(draft, shape, depth):
         y = kept(draft, draft.grow(put(shape, axis.index, draft.new_axis(others, named=False)), first), axis)
     else:
         axis.by_name, x = False, draft.grow(others, first)
-        y = moving(axis.call("unsqueeze", [x]), put(shape, axis.index, draft.unit()), lambda v: np.expand_dims(v, int(axis)), x)
+        y = moving(
+            axis.call("unsqueeze", [x]), put(shape, axis.index, draft.unit()), lambda v: np.expand_dims(v, int(axis)), x
+        )
     return combine(draft, shape, draft.grow(shape, second), y)
 
 
@@ -167,8 +197,9 @@ def scan(draft, shape, depth):
     if draft.lacks(shape, 1):
         return None
     axis = draft.axis(len(shape))
-    return apply(draft, SCANS, shape, draft.grow(shape, depth), lambda name, v: axis.call(name, [v]),
-                 lambda: {"axis": int(axis)})
+    return apply(
+        draft, SCANS, shape, draft.grow(shape, depth), lambda name, v: axis.call(name, [v]), lambda: {"axis": int(axis)}
+    )
 
 
 @operation(6)

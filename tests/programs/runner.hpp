@@ -26,9 +26,9 @@ constexpr int position = [] {
 }();
 
 template <class T>
-constexpr int type_code = position<T, bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t,
-                                   std::uint16_t, std::uint32_t, std::uint64_t, sc::float16, sc::bfloat16, float,
-                                   double, std::complex<float>, std::complex<double>>;
+constexpr int type_code =
+    position<T, bool, std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t, std::uint32_t,
+             std::uint64_t, sc::float16, sc::bfloat16, float, double, std::complex<float>, std::complex<double>>;
 
 struct spawning_pool {
   int size() const { return threads; }

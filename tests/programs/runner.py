@@ -46,9 +46,14 @@ class Runner:
             self.process.stdin.write(b"".join(message) + words(len(arguments), *arguments))
             self.process.stdin.flush()
             refusal, runs, code = self.block().decode(), self.word(), self.word()
-            return Outcome(refusal, runs > 0, dtypes.ALL[code] if code >= 0 else None,
-                           tuple(self.word() for _ in range(self.word())), self.block(),
-                           [self.block() for _ in program.draft.buffers])
+            return Outcome(
+                refusal,
+                runs > 0,
+                dtypes.ALL[code] if code >= 0 else None,
+                tuple(self.word() for _ in range(self.word())),
+                self.block(),
+                [self.block() for _ in program.draft.buffers],
+            )
         except (EOFError, BrokenPipeError):
             self.close()
             raise Crash(f"it did not finish within {PATIENCE} seconds") from None

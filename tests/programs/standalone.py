@@ -44,5 +44,7 @@ def source(program, threads):
     if program.target:
         buffer = program.target.buffer
         ending = f"  in.report(sc::eval(sc::view({buffer.name}, sc::any_shape{{{buffer.length}}})));\n"
-    return (f"{PROLOGUE}\n{program.declarations()}int main() {{\n  in.pool.threads = {threads};\n"
-            f"{buffers}{program.statements(True)}{ending}}}\n")
+    return (
+        f"{PROLOGUE}\n{program.declarations()}int main() {{\n  in.pool.threads = {threads};\n"
+        f"{buffers}{program.statements(True)}{ending}}}\n"
+    )

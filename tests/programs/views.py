@@ -26,14 +26,21 @@ def moving(text, shape, function, *operands, on_errors=None):
 
 
 def along(axis, argument):
-    return (Ellipsis, argument) + (slice(None),) * (-1 - axis) if axis < 0 else (slice(None),) * axis + (argument, Ellipsis)
+    return (
+        (Ellipsis, argument) + (slice(None),) * (-1 - axis)
+        if axis < 0
+        else (slice(None),) * axis + (argument, Ellipsis)
+    )
 
 
 def sliced(axis, x, argument):
     """The text of a slice on one axis, which must be static."""
     if axis.by_name and x.shape[axis.index].name:
         return axis.call("slice", [x], argument)
-    parts = ["sc::ellipsis" if a is Ellipsis else a if a is argument else "sc::all" for a in along(axis.number.value, argument)]
+    parts = [
+        "sc::ellipsis" if a is Ellipsis else a if a is argument else "sc::all"
+        for a in along(axis.number.value, argument)
+    ]
     return f"sc::slice({x.text}, {', '.join(map(str, parts))})"
 
 
@@ -115,7 +122,9 @@ def ranged(draft, shape, grow):
 
 @view(6, writable=True)
 def slice_range(draft, shape, grow):
-    return None if draft.lacks(shape, 1) else ranged(draft, shape, lambda axis, least: grow(put(shape, axis.index, least)))
+    return (
+        None if draft.lacks(shape, 1) else ranged(draft, shape, lambda axis, least: grow(put(shape, axis.index, least)))
+    )
 
 
 @view(3)
@@ -181,8 +190,10 @@ def diagonal(draft, shape, grow):
     last = Axis(shape[-1].n, shape[-1].fixed)
     random = draft.form if last.fixed else draft.run
     offset = draft.number(random.randint(-2, 2), static=last.fixed)
-    x = grow((last.sized(last.n + max(-offset.value, 0)), last.sized(last.n + max(offset.value, 0) + random.randrange(2)))
-             + shape[:-1])
+    x = grow(
+        (last.sized(last.n + max(-offset.value, 0)), last.sized(last.n + max(offset.value, 0) + random.randrange(2)))
+        + shape[:-1]
+    )
     text = f"sc::diagonal<0, 1, {offset}>({x.text})" if last.fixed else f"sc::diagonal({x.text}, {offset})"
     return moving(text, shape, lambda v: np.diagonal(v, offset.value), x)
 
@@ -195,9 +206,15 @@ def sliding_window(draft, shape, grow):
     if 0 in extents(shape):
         raise Redraw
     own = shape[axis.index]
-    x, w = grow(put(shape[:-1], axis.index, own.sized(own.n + width.n - 1, width.fixed))), draft.number(width.n, 10**6)
-    return moving(axis.call("sliding_window", [x], w), shape,
-                  lambda v: np.lib.stride_tricks.sliding_window_view(v, w.value, int(axis)), x)
+    x, w = grow(put(shape[:-1], axis.index, own.sized(own.n + width.n - 1, width.fixed))), draft.number(
+        width.n, 10**6
+    )
+    return moving(
+        axis.call("sliding_window", [x], w),
+        shape,
+        lambda v: np.lib.stride_tricks.sliding_window_view(v, w.value, int(axis)),
+        x,
+    )
 
 
 @view(2)
@@ -214,7 +231,9 @@ def concat(draft, shape, depth):
     axis = draft.axis(len(shape))
     whole = shape[axis.index]
     cut = (draft.form if whole.fixed else draft.run).randint(0, whole.n)
-    parts = [draft.grow(put(shape, axis.index, whole.sized(n)), d) for n, d in zip((cut, whole.n - cut), draft.share(depth))]
+    parts = [
+        draft.grow(put(shape, axis.index, whole.sized(n)), d) for n, d in zip((cut, whole.n - cut), draft.share(depth))
+    ]
     return moving(axis.call("concat", parts), shape, lambda *v: np.concatenate(v, int(axis)), *parts)
 
 
@@ -259,16 +278,25 @@ def take(draft, shape, grow):
     picks = indices(draft, shape if each else shape[axis.index :][:1], source.n)
     function = np.take_along_axis if each else np.take
     axis.by_name = False
-    return Node(axis.call("take_along" if each else "take", [x, picks]), shape,
-                lambda v, i: oracle.moved(lambda a: function(a, i.data.astype("int64"), int(axis)), v), x, picks)
+    return Node(
+        axis.call("take_along" if each else "take", [x, picks]),
+        shape,
+        lambda v, i: oracle.moved(lambda a: function(a, i.data.astype("int64"), int(axis)), v),
+        x,
+        picks,
+    )
 
 
 @view(1)
 def masked_fill(draft, shape, grow):
     x, mask = grow(shape), stored(draft, draft.stretched(shape), "bool")
-    return Node(f"sc::masked_fill({x.text}, {mask.text}, false)", shape,
-                lambda v, m: oracle.moved(lambda a: np.where(np.broadcast_to(m.data, a.shape), np.zeros_like(a), a), v),
-                x, mask)
+    return Node(
+        f"sc::masked_fill({x.text}, {mask.text}, false)",
+        shape,
+        lambda v, m: oracle.moved(lambda a: np.where(np.broadcast_to(m.data, a.shape), np.zeros_like(a), a), v),
+        x,
+        mask,
+    )
 
 
 @view(2)
