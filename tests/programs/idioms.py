@@ -1,11 +1,16 @@
 """Compositions for which the library has special kernels, and which chance would seldom spell."""
+import functools
+
 import numpy as np
 
+import dtypes
 import elementwise
 import oracle
 import reductions
 from draft import Node, operation, put
 from elementwise import ARITHMETIC, UNARY, combine, real
+from leaves import stored
+from oracle import Value
 from products import inner_axis, product
 from views import moving
 
@@ -104,3 +109,25 @@ def linear(draft, shape, depth):
     inner = inner_axis(draft, shape)
     operands = map(draft.grow, (shape[:-1] + (inner,), (shape[-1], inner)), draft.share(depth))
     return product(draft, "sc::linear(", shape, lambda x, w: np.matmul(x, w.T), inner, *operands)
+
+
+@operation(2)
+def norm(draft, shape, depth):
+    if draft.lacks(shape, 1):
+        return None
+    x, centres = real(draft.grow(shape, depth)), draft.chance(0.5)
+    dtype = x.dtype if x.kind == "f" else "float64"
+    weight = stored(draft, draft.stretched(shape), dtype)
+    add, subtract, multiply, divide = (functools.partial(row[2], dtypes.working(dtype).name) for row in ARITHMETIC)
+    mean = functools.partial(reductions.total(np.mean), axis=-1, keepdims=True)
+
+    def compute(v, w):
+        w = oracle.moved(lambda a: np.broadcast_to(a, v.data.shape), w)
+        v = oracle.cast(v, dtypes.working(dtype).name)
+        v = subtract(v, mean(v)) if centres else v
+        spread = add(mean(multiply(v, v)), Value(v.dtype, np.asarray(0.25)))
+        result = multiply(divide(v, oracle.smooth(np.sqrt, v.dtype, spread, ulps=4)), w)
+        return oracle.stored(dtype, result.data, result.bound())
+
+    text = f"sc::layer_norm({x.text}, {weight.text}, 0" if centres else f"sc::rms_norm({x.text}, {weight.text}"
+    return Node(f"{text}, 0.25)", shape, compute, x, weight, exact=False)

@@ -17,7 +17,9 @@ class Program:
     def __init__(self, formula_seed, program_seed):
         self.seeds = formula_seed, program_seed
         self.draft = draft = Draft(formula_seed, program_seed)
-        ending = draft.form.choices([self.evaluate, self.iterate, self.replace, self.assign], [9, 1, 3, 10])[0]
+        ending = draft.form.choices(
+            [self.evaluate, self.select, self.iterate, self.replace, self.assign], [9, 1, 1, 3, 10]
+        )[0]
         draft.misaligns = ending != self.iterate  # iterators give references
         self.threads = ending in (self.evaluate, self.assign) and draft.chance(0.7)
         self.parallel = self.target = None
@@ -39,6 +41,12 @@ class Program:
         self.root = self.grow(shape, depth)
         self.serial, self.parallel = "in.report(sc::eval(e));", "in.report(sc::eval(sc::par.on(in.pool), e));"
         self.answer = lambda value: value
+
+    def select(self, shape, depth):
+        x, mask = self.grow(shape, depth), stored(self.draft, self.draft.stretched(shape), "bool")
+        self.root = Node(x.text, shape, lambda value, _: value, x, mask)
+        self.serial = f"in.report(sc::masked_select(e, {mask.text}));"
+        self.answer = lambda value: oracle.moved(lambda v: v[np.broadcast_to(mask.recompute().data, v.shape)], value)
 
     def iterate(self, shape, depth):
         self.evaluate(shape, min(depth, 3))
@@ -130,7 +138,7 @@ class Program:
     def plant_mistake(self):
         """Spoils an argument, an index or an extent. NumPy then decides whether the program is still valid."""
         draft, nodes = self.draft, [*self.root.walk(), *(self.places.walk() if self.target else ())]
-        if any(node.value.data.size == 0 for node in nodes):
+        if not draft.inputs or any(node.value.data.size == 0 for node in nodes):
             return False  # NumPy leaves out some checks of empty arrays
         victim = draft.run.choice(draft.inputs)
         if isinstance(victim, Number):
