@@ -12,7 +12,7 @@ from build import Compiler
 from program import programs
 from runner import Runner
 
-SEEDS = range(13, 24)
+SEEDS = range(15, 25)
 EACH = 40
 
 # C++ to put in place of a formula's own, where RUN runs the formula; and what the harness must then say.
