@@ -14,6 +14,7 @@ if(SHAPECAST_ARCH)
 endif()
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
   add_compile_options(-O1)
+  set(SHAPECAST_DEFAULT_OPTIMISATION ON)
 endif()
 
 # For the test of the CBLAS back end, and the benchmarks.

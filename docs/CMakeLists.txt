@@ -2,9 +2,11 @@ include("${PROJECT_SOURCE_DIR}/cmake/Samples.cmake")
 
 file(GLOB pages CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/README.md" *.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
-foreach(page IN LISTS pages)
-  add_sample_tests("${page}")
-endforeach()
+if(SHAPECAST_BUILD_EXAMPLES)
+  foreach(page IN LISTS pages)
+    add_sample_tests("${page}")
+  endforeach()
+endif()
 
 # The wording of errors changes between compilers and their versions.
 set(gallery "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}")

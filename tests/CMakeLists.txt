@@ -4,7 +4,7 @@ if(NOT Catch2_FOUND)
     "catch-devel (Fedora), or pass -DSHAPECAST_BUILD_TESTS=OFF.")
 endif()
 
-if(Catch2_VERSION VERSION_LESS 3)
+if(Catch2_VERSION VERSION_LESS 3 AND (CMAKE_CROSSCOMPILING OR NOT TARGET Catch2::Catch2WithMain))
   add_library(test_main OBJECT support/main.cpp)
   target_link_libraries(test_main PUBLIC Catch2::Catch2)
   target_compile_options(test_main PRIVATE -O0)
@@ -20,9 +20,19 @@ target_link_libraries(test_support INTERFACE shapecast::shapecast Catch2::Catch2
 # CMake's prologue would make the library a system header, and so hide its warnings.
 set(CMAKE_PCH_PROLOGUE "")
 file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
-add_library(test_precompiled OBJECT "${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp")
-target_link_libraries(test_precompiled PRIVATE test_support)
-target_precompile_headers(test_precompiled PRIVATE support/catch.hpp <shapecast/shapecast.hpp>)
+foreach(library test_precompiled test_precompiled_O0)
+  add_library(${library} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/precompiled.cpp")
+  target_link_libraries(${library} PRIVATE test_support)
+  target_precompile_headers(${library} PRIVATE support/catch.hpp <shapecast/shapecast.hpp>)
+endforeach()
+target_compile_options(test_precompiled_O0 PRIVATE -O0)
+set_target_properties(test_precompiled_O0 PROPERTIES EXCLUDE_FROM_ALL ON)
+
+# These add no kernels of their own, and take much longer to optimise than to run. A -O flag of your own applies to all.
+set(unoptimised_tests "")
+if(SHAPECAST_DEFAULT_OPTIMISATION)
+  set(unoptimised_tests allocation einsum grad interop names nn sparse tensor views)
+endif()
 
 # add_unit_test(<name> <source>... [LIBRARIES <target>...] [NO_PCH]) builds test_<name> and runs it as unit.<name>.
 # A program whose libraries or macros change the compiler's flags cannot share the precompiled header.
@@ -30,7 +40,10 @@ function(add_unit_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg NO_PCH "" LIBRARIES)
   add_executable(test_${name} ${arg_UNPARSED_ARGUMENTS})
   target_link_libraries(test_${name} PRIVATE test_support ${main} ${arg_LIBRARIES})
-  if(NOT arg_NO_PCH)
+  if(NOT arg_NO_PCH AND name IN_LIST unoptimised_tests)
+    target_compile_options(test_${name} PRIVATE -O0)
+    target_precompile_headers(test_${name} REUSE_FROM test_precompiled_O0)
+  elseif(NOT arg_NO_PCH)
     target_precompile_headers(test_${name} REUSE_FROM test_precompiled)
   endif()
   add_test(NAME unit.${name} COMMAND test_${name})

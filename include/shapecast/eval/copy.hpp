@@ -229,7 +229,8 @@ SHAPECAST_PLANNING inline void copy_array(const element_type& type, const index_
   const index_t bytes = doubles ? run * std::exchange(nest.extent[outer], 1) : 0;
   // Transposed rows go with the loop that is contiguous, and short ones with the longest.
   const auto merit = [&](int loop) {
-    const bool transposes = sides[1].stride[nest.axis[loop]] == type.size && smaller(nest.extent[0], nest.extent[loop]) >= 4;
+    const bool transposes =
+        sides[1].stride[nest.axis[loop]] == type.size && smaller(nest.extent[0], nest.extent[loop]) >= 4;
     return transposes ? PTRDIFF_MAX : nest.extent[0] < short_row ? nest.extent[loop] : 0;
   };
   int rows = 1;

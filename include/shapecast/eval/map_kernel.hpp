@@ -24,9 +24,9 @@ struct row_cursor {
     return __builtin_expect(is_splat[At], false) ? simd::splat<Abi>(read_value(first)) : simd::load<Abi>(first + index);
   }
 
-  SHAPECAST_INLINE void next_row() {
+  SHAPECAST_INLINE void next_row(index_t rows = 1) {
 #pragma GCC unroll 64
-    for (int k = 0; k < Slots; ++k) data[k] += inputs[k].now.row_step;
+    for (int k = 0; k < Slots; ++k) data[k] += rows * inputs[k].now.row_step;
   }
 
   const operand* inputs;

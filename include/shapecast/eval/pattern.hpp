@@ -41,7 +41,9 @@ class pattern {
       const std::byte* in = from.at<std::byte>(row);
       for (int loop = cut_ + 1; loop < depth_; ++loop) at[loop] = 0;
       for (int loop = cut_; loop < depth_; out += extent[cut_] * step_bytes_) {
-        (windows_ == 1 ? copy_periods<1> : windows_ == 2 ? copy_periods<2> : copy_periods<0>)(*this, out, in, extent[cut_]);
+        (windows_ == 1   ? copy_periods<1>
+         : windows_ == 2 ? copy_periods<2>
+                         : copy_periods<0>)(*this, out, in, extent[cut_]);
         for (loop = cut_ + 1; loop < depth_ && ++at[loop] == extent[loop]; at[loop++] = 0)
           in -= (extent[loop] - 1) * stride_[loop];
         if (loop < depth_) in += stride_[loop];
@@ -56,7 +58,9 @@ class pattern {
 
   /// 32 bytes of a period are the union of a few of these.
   struct alignas(cache_line) entry {
-    SHAPECAST_INLINE simd::picked pick(const std::byte* in) const { return simd::pick(in + window[0], in + window[1], order); }
+    SHAPECAST_INLINE simd::picked pick(const std::byte* in) const {
+      return simd::pick(in + window[0], in + window[1], order);
+    }
 
     simd::picked order;
     index_t window[2];
@@ -78,7 +82,8 @@ class pattern {
     for (; cut_ + 1 < depth_ && step_bytes_ * extent_[cut_] < least_bytes + 64; ++cut_) step_bytes_ *= extent_[cut_];
     const index_t whole = larger(32 / (step_bytes_ & -step_bytes_), 1);  // steps that leave no overlap
     steps_ = whole * step_bytes_ <= 2 * least_bytes ? whole : divide_up(least_bytes, step_bytes_);
-    while (stride_[cut_] != 0 && steps_ * magnitude(stride_[cut_]) < 16 && 2 * steps_ * step_bytes_ <= most_bytes) steps_ *= 2;
+    while (stride_[cut_] != 0 && steps_ * magnitude(stride_[cut_]) < 16 && 2 * steps_ * step_bytes_ <= most_bytes)
+      steps_ *= 2;
     steps_ = smaller(steps_, extent_[cut_]);
     return steps_ * step_bytes_ >= 32 && steps_ * step_bytes_ <= most_bytes;
   }
@@ -113,10 +118,13 @@ class pattern {
           const int lane = __builtin_ctz(each);
           if (wanted[lane] + size_ > window + 16) continue;
           left ^= 1U << lane;
-          const std::uint64_t bytes = 0x0706050403020100 + 0x0101010101010101 * static_cast<std::uint64_t>(wanted[lane] - window);
+          const std::uint64_t bytes =
+              0x0706050403020100 + 0x0101010101010101 * static_cast<std::uint64_t>(wanted[lane] - window);
           std::byte* order = reinterpret_cast<std::byte*>(&e.order) + half % 2 * 16 + lane * size_;
-          size_ == 4 ? __builtin_memcpy(order, &bytes, 4) : size_ == 8 ? __builtin_memcpy(order, &bytes, 8)
-          : size_ == 1 ? __builtin_memcpy(order, &bytes, 1) : __builtin_memcpy(order, &bytes, 2);
+          size_ == 4   ? __builtin_memcpy(order, &bytes, 4)
+          : size_ == 8 ? __builtin_memcpy(order, &bytes, 8)
+          : size_ == 1 ? __builtin_memcpy(order, &bytes, 1)
+                       : __builtin_memcpy(order, &bytes, 2);
         }
       }
     }

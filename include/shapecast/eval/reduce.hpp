@@ -105,8 +105,7 @@ class reduce_source final : public source {
       strides[axis] = own == no_axis ? 0 : own_strides[own];
     }
     const index_t budget = larger(chunk_elements, 256 * tile.size());
-    read.size() < 2 * budget ? add(read, totals, strides)
-                             : add_chunks(read, budget, tile.size(), totals, strides);
+    read.size() < 2 * budget ? add(read, totals, strides) : add_chunks(read, budget, tile.size(), totals, strides);
   }
 
   void clear(std::byte* totals, index_t count) const {
@@ -213,10 +212,13 @@ void finish_rows(const void* erased, stream out, stream totals, index_t rows, in
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
-        for (index_t k = 0; k < group; ++k) write_value(to + k, reducer.template finish<A>(static_cast<const Total&>(from[k]), span));
+        for (index_t k = 0; k < group; ++k)
+          write_value(to + k, reducer.template finish<A>(static_cast<const Total&>(from[k]), span));
       }
     }
-    for (; i < length; ++i) write_value(out.at<T>(row, i), reducer.template finish<A>(static_cast<const Total&>(*totals.at<Held>(row, i)), span));
+    for (; i < length; ++i)
+      write_value(out.at<T>(row, i),
+                  reducer.template finish<A>(static_cast<const Total&>(*totals.at<Held>(row, i)), span));
   }
 }
 
@@ -250,13 +252,15 @@ source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, co
   how.identity = static_cast<const std::byte*>(scratch_identity<Reducer, A>());
   binder to{shared, made.work.operands + 1, node.child.rank(), node.child.size()};
   to.add_memory(element_type_of<A>, how.identity, nullptr, nullptr, 0);
-  how.across = map_kernel<vector>(*scratch_new<program>(program{{}, {lower<where>(node.child, to)}, {}}));
+  const program* steps = scratch_new<program>(program{{}, {lower<where>(node.child, to)}, {}});
   how.merge = merge_rows<Reducer, Total, A, vector>;
   how.merge_totals = merge_rows < Reducer, Total, Total, vector && std::is_same_v < A, Total >> ;
   how.run_limit = run_limit<A, Total>;
   if constexpr (vector) {
+    how.across = {accumulate_packs<program>, steps, wide_abi<program>::lanes, program::weight};
     how.along = reduce_packs<Reducer, Total, program>;
-    if constexpr (Span == dyn || Span <= short_span) how.finish_partials = finish_rows<Reducer, value_of<node_type>, A, Total, A>;
+    if constexpr (Span == dyn || Span <= short_span)
+      how.finish_partials = finish_rows<Reducer, value_of<node_type>, A, Total, A>;
     // Dear formulas are bound by arithmetic anyway.
     constexpr axis_set columns = column_inputs<operand_program>::set;
     if constexpr (columns != 0 && program::slots <= 7 && (rank_bound<shape_of<Child>> >= 3) &&
@@ -267,6 +271,7 @@ source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, co
       how.run_limit = smaller(how.run_limit, 256);
     }
   } else {
+    how.across = map_kernel<false>(*steps);
     how.along = reduce_scalars<Reducer, Total, program>;
   }
   made.finish(std::addressof(node.reducer), finish_rows<Reducer, value_of<node_type>, A, Total>,

@@ -49,6 +49,51 @@ SHAPECAST_INLINE void merge_into(Total* total, const A& partial) {
   *total = Reducer::merge(*total, static_cast<Total>(partial));
 }
 
+/// A step program, taken through several rows while the accumulators stay in registers.
+template <class Program>
+struct over_rows {
+  static constexpr int slots = 0;
+  static constexpr int weight = 0;
+
+  struct cursor_type {
+    row_cursor<1> so_far;
+    row_cursor<Program::slots - 1> rest;
+    index_t rows;
+    index_t index;
+  };
+
+  template <class Abi, int At>
+  SHAPECAST_INLINE auto get(const cursor_type& cursor) const {
+    auto start = cursor.so_far;
+    auto row = cursor.rest;
+    start.index = row.index = cursor.index;
+    auto so_far = start.template read<Abi, typename Program::value_type, 0>();
+    index_t left = cursor.rows;
+#pragma GCC unroll 1
+    do {
+      so_far = step<Abi>(program, so_far, row);
+      row.next_row();
+    } while (--left > 0);
+    return so_far;
+  }
+
+  Program program;
+};
+
+/// Adds rows to a row of accumulators, a few at a time: more would be too many streams for the prefetcher.
+template <class Program>
+void accumulate_packs(const void* erased, const operand* operands, index_t rows, index_t length) {
+  using A = typename Program::value_type;
+  const over_rows<Program> program{*static_cast<const Program*>(erased)};
+  typename over_rows<Program>::cursor_type cursor{row_cursor<1>(operands + 1),
+                                                  row_cursor<Program::slots - 1>(operands + 2), 0, 0};
+  for (; rows > 0; rows -= cursor.rows) {
+    cursor.rows = rows > 12 ? 8 : rows;
+    map_span<wide_abi<Program>>(program, cursor, operands[0].now.at<A>(0), 0, length, nullptr);
+    cursor.rest.next_row(cursor.rows);
+  }
+}
+
 /// Reduces each row to one total.
 template <class Reducer, class Total, class Program>
 void reduce_packs(const void* erased, const operand* operands, index_t rows, index_t length) {

@@ -9,7 +9,8 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
-using finish_function = void(const void* reducer, stream out, stream totals, index_t rows, index_t length, index_t span);
+using finish_function = void(const void* reducer, stream out, stream totals, index_t rows, index_t length,
+                             index_t span);
 
 struct reduction {
   kernel across;           // adds rows to a row of accumulators
@@ -65,7 +66,9 @@ class partial_row {
     loop_nest nest;
     plan_strided(extent_, fold_, sides, nest);
     // The inner loop should be long, and better kept: merges into one total wait for each other.
-    const auto merit = [&](int loop) { return nest.extent[loop] * (sides[1].stride[nest.axis[loop]] != 0 ? (loop == 0 ? 8 : 2) : 1); };
+    const auto merit = [&](int loop) {
+      return nest.extent[loop] * (sides[1].stride[nest.axis[loop]] != 0 ? (loop == 0 ? 8 : 2) : 1);
+    };
     for (int place = 0; place < 2; ++place) {
       int best = place;
       for (int loop = place + 1; loop < nest.depth; ++loop) best = merit(loop) > merit(best) ? loop : best;
@@ -124,7 +127,10 @@ SHAPECAST_PLANNING inline void sweep_reduction(const reduction& how, const index
   const int first_packed = lanes == 1 ? count : 2;
   const int guide = largest_input(extents, rank, operands, count);
   // Turning a kept axis makes the merges scalar, which only a long reduction hides.
-  const upward_walk upward(extents, rank, operands, count, guide, lanes == 1 ? 0 : how.span >= 8 ? ~axis_set{0} : how.axes);
+  const upward_walk upward(extents, rank, operands, count, guide,
+                           lanes == 1      ? 0
+                           : how.span >= 8 ? ~axis_set{0}
+                                           : how.axes);
   loop_nest nest;
   plan_loops(extents, rank, operands, count, guide, nest);
   if (goes_along(how, nest, operands)) {

@@ -71,7 +71,8 @@ class block_walk {
 
  private:
   index_t row_stride(const operand& op) const {
-    return blocks_.stacks ? blocks_.columns * op.stride[nest_.axis[blocks_.fold - 1]] : op.stride[nest_.axis[blocks_.fold]];
+    return blocks_.stacks ? blocks_.columns * op.stride[nest_.axis[blocks_.fold - 1]]
+                          : op.stride[nest_.axis[blocks_.fold]];
   }
 
   SHAPECAST_PLANNING void prepare_buffer(int k) {
@@ -116,7 +117,8 @@ class block_walk {
       }
       // A periodic operand, such as a mean for each colour, is packed only once.
       const index_t own_rows = op.now.row_step == 0 ? 1 : rows;
-      if (k == 0 || op.twin != 0 || (first == op.packed_from && own_rows <= op.packed_rows && length <= op.packed_length))
+      if (k == 0 || op.twin != 0 ||
+          (first == op.packed_from && own_rows <= op.packed_rows && length <= op.packed_length))
         continue;
       op.packed_from = first;
       op.packed_rows = own_rows;
@@ -200,7 +202,8 @@ inline blocking plan_sweep(int lanes, loop_nest& nest, const operand* operands, 
 class upward_walk {
  public:
   /// Only the axes in `allowed` are turned.
-  SHAPECAST_INLINE upward_walk(const index_t* extents, int rank, operand* operands, int count, int guide, axis_set allowed)
+  SHAPECAST_INLINE upward_walk(const index_t* extents, int rank, operand* operands, int count, int guide,
+                               axis_set allowed)
       : extents_(extents), operands_(operands), count_(count) {
     for (int axis = 0; axis < rank; ++axis) axes_ |= operands[guide].stride[axis] < 0 ? only(axis) & allowed : 0;
     if (axes_ != 0) turn();

@@ -211,10 +211,9 @@ auto attended([[maybe_unused]] Q&& q, [[maybe_unused]] K&& k, [[maybe_unused]] V
           return with_alibi(std::move(scaled), SHAPECAST_FWD(slopes)...);
         }
       }();
-      return rounded_to<promote_t<value_of<Q>, value_of<K>, value_of<V>>>(
-          with_shape(matmul(softmax<-1>(where(seen, scores, -infinite<T>())),
-                            in_groups<grouped>(SHAPECAST_FWD(v), fit, 1)),
-                     result));
+      return rounded_to<promote_t<value_of<Q>, value_of<K>, value_of<V>>>(with_shape(
+          matmul(softmax<-1>(where(seen, scores, -infinite<T>())), in_groups<grouped>(SHAPECAST_FWD(v), fit, 1)),
+          result));
     }
   }
 }

@@ -109,7 +109,8 @@ class explainer {
                : move == movement::splat ? "splat"
                : work.lanes > 1          ? "packed"
                                          : "strided");
-      if (move == movement::packed && work.lanes > 1) scratch += length * (blocks.stacks ? 1 : smaller(blocks.rows, panel_rows)) * op.size;
+      if (move == movement::packed && work.lanes > 1)
+        scratch += length * (blocks.stacks ? 1 : smaller(blocks.rows, panel_rows)) * op.size;
       separator = ", ";
     }
     add(depth, line);

@@ -98,7 +98,10 @@ class across_planner {
     // Groups of whole registers, whose stores the next row's loads can take as they are.
     index_t group = smaller(smaller(divide_up(wanted, length_), affordable), extent);
     const index_t step = larger(lanes_ / (length_ & -length_), 1);
-    group = larger(group >= step ? group / step * step : 2 * step <= extent && 2 * group >= step ? step : group, needed);
+    group = larger(group >= step                             ? group / step * step
+                   : 2 * step <= extent && 2 * group >= step ? step
+                                                             : group,
+                   needed);
     if (group < 2 || (length_ * group < 4 * lanes_ && length_ * kept_left_ >= 4 * lanes_)) return;
     row_ |= only(loop);
     length_ *= group_ = smaller(group, extent);

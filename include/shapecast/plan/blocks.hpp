@@ -104,12 +104,13 @@ template <has_layout Operand>
 constexpr blocking plan_blocks(loop_nest& nest, const Operand* operands, int count, int lanes) {
   const index_t row = nest.extent[0];
   const bool is_ragged = row % lanes != 0;
-  const bool short_rows = row < 4 * index_t{lanes} && (is_ragged || row == lanes || repacks(nest, operands, count, 1, 1));
+  const bool short_rows =
+      row < 4 * index_t{lanes} && (is_ragged || row == lanes || repacks(nest, operands, count, 1, 1));
   const bool folds_freely =
       is_ragged && row < 16 * index_t{lanes} && nest.extent[1] >= 32 && !repacks(nest, operands, count, 2, 1);
   const bool small_planes = nest.depth > 2 && row * nest.extent[1] < 16 * index_t{lanes};
   return (short_rows && nest.extent[1] > 1) || folds_freely || small_planes ? plan_fold(nest, operands, count, lanes)
-                                                                             : plan_rows(nest, operands, count);
+                                                                            : plan_rows(nest, operands, count);
 }
 
 }  // namespace shapecast::detail
