@@ -4,9 +4,6 @@ namespace sc = shapecast;
 struct squares {
   auto operator()(const auto& x) const { return x * x; }
 };
-struct loss {
-  auto operator()(const auto& x) const { return sc::sum(x * x); }
-};
 
 void f() {
   sc::tensor<float, sc::shape<3>> w;

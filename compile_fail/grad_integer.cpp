@@ -1,9 +1,6 @@
 #include <shapecast/shapecast.hpp>
 namespace sc = shapecast;
 
-struct squares {
-  auto operator()(const auto& x) const { return x * x; }
-};
 struct loss {
   auto operator()(const auto& x) const { return sc::sum(x * x); }
 };

@@ -35,7 +35,9 @@ void check_copies() {
   for (int seed = 0; seed < 300; ++seed) {
     CAPTURE(seed, sizeof(T));
     generator random(seed);
-    const indices shape = random.shape(4, seed % 20 == 0 ? 20000 : 2000);
+    indices shape = random.shape(4, seed % 20 == 0 ? 20000 : 2000);
+    if (seed % 3 == 1)
+      shape = {random.between(1, 70), random.between(1, 7), random.between(1, 4), random.pick({2, 3, 5, 17})};
     sample<T> from(random, random.operand_of(shape), true);
     sample<T> to(random, shape, true);
     sc::assign(to.view(), from.view());
@@ -52,6 +54,32 @@ TEST_CASE("a copy is right between any two layouts, at every element size") {
   check_copies<float>();
   check_copies<double>();
   check_copies<std::complex<double>>();
+}
+
+TEST_CASE("a streamed result is right at any alignment and length of row") {
+  namespace detail = sc::detail;
+  const detail::input<float> program{};
+  const detail::kernel inner = detail::map_kernel<true>(program);
+  for (int seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    generator random(seed);
+    const index_t length = random.pick({16, 37, 256, 511, 1024, 1500, 20011});
+    const indices shape{20000 / length + 1, length};
+    array<float> from = random.values<float>({length + shape[0]});
+    const index_t step = random.between(0, 1), offset = random.between(1, 64);
+    std::vector<char> bytes(static_cast<std::size_t>(offset + 4 * size_of(shape) + 1), 7);
+
+    detail::operand operands[2];
+    operands[0].now = {reinterpret_cast<std::byte*>(bytes.data()) + offset, 4, 4 * length};
+    operands[1].now = {reinterpret_cast<std::byte*>(from.values.data()), 4 * step, 4};
+    const detail::streaming around{inner, operands, 2};
+    detail::streaming::run(&around, operands, shape[0], length);
+    const auto* written = reinterpret_cast<const float*>(bytes.data() + offset);
+    REQUIRE(difference(read_memory(written, shape, {length, 1}), read_memory(from.values.data(), shape, {1, step})) ==
+            "");
+    REQUIRE((bytes.data()[offset - 1] == 7 && bytes.back() == 7));
+    REQUIRE(operands[1].now.data == reinterpret_cast<std::byte*>(from.values.data()));
+  }
 }
 
 TEST_CASE("float arithmetic is right in any layout") {

@@ -49,6 +49,21 @@ TEMPLATE_TEST_CASE("sums and extremes agree with the reference", "", float, std:
   if (x.size() > 0) CHECK(t.compare(CALL(max, x), max_of) == "");
 }
 
+TEST_CASE("a sum that goes in chunks counts every element once") {
+  const indices shape = GENERATE(indices{600001}, indices{35001, 17}, indices{3, 200003}, indices{70, 3, 2600});
+  sc::tensor<float> x(sc::any_shape(shape), sc::uninitialized);
+  for (index_t i = 0; i < x.size(); ++i) x.data()[i] = static_cast<float>(i % 11);
+  const auto view = sc::view(std::as_const(x).data(), x.shape(), x.strides());
+  for (const index_t axis : {index_t{0}, std::ssize(shape) - 1}) {
+    CAPTURE(text_of(shape), axis);
+    const index_t extent = x.extent(axis), step = x.strides()[axis];
+    std::vector<float> expected(static_cast<std::size_t>(x.size() / extent));
+    for (index_t i = 0; i < x.size(); ++i) expected.data()[i / (step * extent) * step + i % step] += x.data()[i];
+    const sc::tensor<float> sums = sc::sum(view, sc::axes{axis});
+    CHECK(std::equal(sums.begin(), sums.end(), expected.begin(), expected.end()));
+  }
+}
+
 TEST_CASE("statistics agree with the reference") {
   TRIAL(double, 80);
   CHECK(t.compare(CALL(mean, x), mean_of, 1e-12) == "");

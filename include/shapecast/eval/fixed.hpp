@@ -1,6 +1,7 @@
 // Evaluation that is planned at compile time, for static shapes over contiguous memory.
 #pragma once
 
+#include "shapecast/eval/destination.hpp"
 #include "shapecast/eval/element.hpp"
 #include "shapecast/eval/lower.hpp"
 #include "shapecast/eval/repeats.hpp"
@@ -226,13 +227,6 @@ SHAPECAST_INLINE void run_tiny(T* out, const Node& node, std::integer_sequence<i
   (simd::store(out + smaller(P * Abi::lanes, last), results[P]), ...);
 }
 
-SHAPECAST_INLINE constexpr void check_not_stretched(const index_t* extents, const index_t* strides, int rank) {
-  for (int axis = 0; axis < rank; ++axis) {
-    if (extents[axis] > 1 && strides[axis] == 0)
-      fail<shape_error>("cannot write to a view whose axis ", axis, " has stride 0");
-  }
-}
-
 /// The same with scalars, for any node and any destination. This is also how constant expressions are evaluated.
 template <class Out, class Node>
 SHAPECAST_INLINE constexpr void run_unrolled(const Out& out, const Node& node) {
@@ -284,7 +278,9 @@ constexpr route choose_route() {
       if (is_tiny && size <= most && size >= tiny_abi<S, Node>::lanes) return route::tiny;
       const index_t row = plan::layout.nest.extent[0];
       const bool may_share = !std::is_void_v<repeated_part<program>> && size >= block_elements;
-      if (plan::layout.streams && !may_share && row >= wide_abi<program>::lanes && !flat_tree<Node>::hoists(size))
+      const bool is_huge = size >= streamed_bytes / index_t{sizeof(value_of<Node>)};
+      if (plan::layout.streams && !is_huge && !may_share && row >= wide_abi<program>::lanes &&
+          !flat_tree<Node>::hoists(size))
         return route::fixed;
     }
     const bool unrolls = is_tiny && size * (Node::traits.work + 1) <= tiny_work && number<value_of<Node>> &&

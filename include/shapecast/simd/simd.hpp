@@ -21,6 +21,7 @@
 #include "shapecast/simd/round.hpp"
 #include "shapecast/simd/shuffle.hpp"
 #include "shapecast/simd/sign.hpp"
+#include "shapecast/simd/stream.hpp"
 #include "shapecast/simd/transpose.hpp"
 #include "shapecast/simd/trig.hpp"
 #if defined(__clang__) && defined(__x86_64__)
