@@ -73,7 +73,8 @@ struct over_rows {
     do {
       so_far = step<Abi>(program, so_far, row);
       row.next_row();
-    } while (--left > 0);
+      --left;
+    } while (left > 0);
     return so_far;
   }
 
