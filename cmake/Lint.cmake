@@ -1,40 +1,52 @@
 # Lists in lint/units.txt the translation units that clang-tidy checks.
 include("${CMAKE_CURRENT_LIST_DIR}/Join.cmake")
 
-# lint_sources(<name> <target whose flags apply> <source>...)
-function(lint_sources name target)
+# lint_sources(<name> <source>...) has the flags of every target in the list `targets`.
+function(lint_sources name)
   set(unit "${PROJECT_BINARY_DIR}/lint/${name}.cpp")
   join_sources(files "${unit}" ${ARGN})
   list(TRANSFORM files APPEND "\n" OUTPUT_VARIABLE lines)
   file(APPEND "${lint_list}" ${lines})
-  if(unit IN_LIST files)
-    # Never built: it only puts the unit's flags in compile_commands.json.
-    add_library(lint_${name} OBJECT EXCLUDE_FROM_ALL "${unit}")
-    # These expand to include what the target's libraries add, whose imported targets are not visible here.
-    foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FEATURES)
-      set_property(TARGET lint_${name} PROPERTY ${property} "$<TARGET_PROPERTY:${target},${property}>")
-    endforeach()
-    target_link_libraries(lint_${name} PRIVATE interop_libraries)  # so that their headers stay system headers
+  if(NOT unit IN_LIST files)
+    return()
   endif()
+  # Never built: it only puts the unit's flags in compile_commands.json.
+  add_library(lint_${name} OBJECT EXCLUDE_FROM_ALL "${unit}")
+  target_link_libraries(lint_${name} PRIVATE interop_libraries)  # so that their headers stay system headers
+  # A main() in a namespace needs a return.
+  target_compile_options(lint_${name} PRIVATE -Wno-return-type $<$<BOOL:${OpenMP_CXX_FLAGS}>:${OpenMP_CXX_FLAGS}>)
+  foreach(target IN LISTS targets)
+    # These expand to include what the target's libraries add, whose imported targets are not visible here.
+    foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_FEATURES)
+      set_property(TARGET lint_${name} APPEND PROPERTY ${property} "$<TARGET_PROPERTY:${target},${property}>")
+    endforeach()
+  endforeach()
 endfunction()
+
+# Each unit pays for the library's headers, so there are few: the first pattern that matches a source picks its unit.
+set(lint_units "/tests/(grad|nn)/" "/tests/(ops|half|simd|einsum|eval|core|sparse)/"
+  "/tests/(io|interop|ginac|parallel|hardening|dispatch)/" "/tests/" "/docs/" "/bench/(network|cliffs)/" "/bench/transformer/"
+  "/bench/")
 
 function(lint_target target directory)
   get_target_property(given ${target} SOURCES)
   list(FILTER given INCLUDE REGEX "\\.cpp$")
-  set(sources "")
   foreach(source IN LISTS given)
     cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${directory}" NORMALIZE)
     cmake_path(IS_PREFIX PROJECT_BINARY_DIR "${source}" generated)
-    if(NOT generated AND EXISTS "${source}" AND NOT source MATCHES "/tests/support/main.cpp$")
-      list(APPEND sources "${source}")
+    if(generated OR NOT EXISTS "${source}" OR source MATCHES "/tests/support/main.cpp$")
+      continue()
     endif()
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${PROJECT_SOURCE_DIR}" OUTPUT_VARIABLE relative)
+    foreach(pattern IN LISTS lint_units)
+      if("/${relative}" MATCHES "^${pattern}")
+        string(MAKE_C_IDENTIFIER "${pattern}" name)
+        set_property(GLOBAL APPEND PROPERTY lint_sources${name} "${source}")
+        set_property(GLOBAL APPEND PROPERTY lint_targets${name} ${target})
+        break()
+      endif()
+    endforeach()
   endforeach()
-  get_target_property(is_plain ${target} SHAPECAST_PLAIN_TEST)
-  if(is_plain)
-    set_property(GLOBAL APPEND PROPERTY lint_plain_tests ${sources})
-  elseif(sources)
-    lint_sources(${target} ${target} ${sources})
-  endif()
 endfunction()
 
 function(lint_directory directory)
@@ -52,12 +64,13 @@ set(lint_list "${PROJECT_BINARY_DIR}/lint/units.txt")
 file(WRITE "${lint_list}" "")
 lint_directory("${PROJECT_SOURCE_DIR}")
 
-# The tests that need no other library have the same flags, so they go in a few big units.
-get_property(plain GLOBAL PROPERTY lint_plain_tests)
-foreach(part "a-f" "g-n" "o-r" "s-z")
-  set(sources ${plain})
-  list(FILTER sources INCLUDE REGEX "/tests/[${part}][^/]*/[^/]*$")
-  lint_sources(tests_${part} test_precompiled ${sources})
+foreach(pattern IN LISTS lint_units)
+  string(MAKE_C_IDENTIFIER "${pattern}" name)
+  foreach(kind sources targets)
+    get_property(${kind} GLOBAL PROPERTY lint_${kind}${name})
+    list(REMOVE_DUPLICATES ${kind})
+  endforeach()
+  lint_sources(${name} ${sources})
 endforeach()
 
 # Reaches the headers that no program includes.

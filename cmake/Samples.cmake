@@ -85,11 +85,10 @@ int main(int argc, char** argv) {
 ]])
   add_executable(samples_${name} "${directory}/samples.cpp")
   target_link_libraries(samples_${name} PRIVATE shapecast::shapecast ${libraries})
-  if(libraries)
-    target_compile_options(samples_${name} PRIVATE -O0)  # other libraries' headers are slow to optimise
-  else()
+  target_compile_options(samples_${name} PRIVATE -O0)
+  if(NOT libraries)
     target_link_libraries(samples_${name} PRIVATE test_support)
-    target_precompile_headers(samples_${name} REUSE_FROM test_precompiled)
+    target_precompile_headers(samples_${name} REUSE_FROM test_precompiled_O0)
   endif()
   # A sample often names a result only to show its type.
   target_compile_options(samples_${name} PRIVATE

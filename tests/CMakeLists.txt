@@ -28,10 +28,10 @@ endforeach()
 target_compile_options(test_precompiled_O0 PRIVATE -O0)
 set_target_properties(test_precompiled_O0 PROPERTIES EXCLUDE_FROM_ALL ON)
 
-# These add no kernels of their own, and take much longer to optimise than to run. A -O flag of your own applies to all.
+# Other tests cover their kernels, and these take much longer to optimise than to run. A -O flag of your own applies to all.
 set(unoptimised_tests "")
 if(SHAPECAST_DEFAULT_OPTIMISATION)
-  set(unoptimised_tests allocation einsum grad interop names nn sparse tensor views)
+  set(unoptimised_tests allocation core einsum grad interop names nn ops sparse tensor views)
 endif()
 
 # add_unit_test(<name> <source>... [LIBRARIES <target>...] [NO_PCH]) builds test_<name> and runs it as unit.<name>.
@@ -55,7 +55,8 @@ option(SHAPECAST_JOIN_TESTS "Compile the files of a folder of tests together, wh
 
 # A folder is one program, unless it has a CMakeLists.txt of its own.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *)
-list(REMOVE_ITEM folders CMakeLists.txt support)
+set(SHAPECAST_SKIP_TESTS "" CACHE STRING "Folders of tests to leave out")
+list(REMOVE_ITEM folders CMakeLists.txt support ${SHAPECAST_SKIP_TESTS})
 if(CMAKE_CROSSCOMPILING)
   list(REMOVE_ITEM folders package)
 endif()
@@ -68,6 +69,5 @@ foreach(folder IN LISTS folders)
       join_sources(sources "${CMAKE_CURRENT_BINARY_DIR}/joined/${folder}.cpp" ${sources})
     endif()
     add_unit_test(${folder} ${sources})
-    set_property(TARGET test_${folder} PROPERTY SHAPECAST_PLAIN_TEST TRUE)
   endif()
 endforeach()

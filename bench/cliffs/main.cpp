@@ -131,7 +131,9 @@ void print_cases(const std::vector<result>& results, double above) {
 
 }  // namespace
 
-void cliffs::enter(const entry& one) { entries().push_back(one); }
+namespace cliffs {
+void enter(const entry& one) { entries().push_back(one); }
+}  // namespace cliffs
 
 int main(int argc, char** argv) {
   const std::vector<std::string> arguments(argv + 1, argv + argc);

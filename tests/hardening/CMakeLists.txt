@@ -6,7 +6,6 @@ option(SHAPECAST_LONG_TESTS "Build and run the tests with the label long" OFF)
 
 if(NOT CMAKE_CROSSCOMPILING)
   add_unit_test(huge huge_test.cpp)
-  set_property(TARGET test_huge PROPERTY SHAPECAST_PLAIN_TEST TRUE)
 endif()
 
 # The flag is given only to the compiler: in linking, it would flush subnormals in the checks too. Given more flags,

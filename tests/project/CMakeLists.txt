@@ -6,7 +6,8 @@ file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/incl
 list(REMOVE_ITEM headers ${headers_without_library})
 foreach(header IN LISTS headers)
   set(target public_headers)
-  if(header MATCHES "/.*/" AND NOT header MATCHES "/interop/|/io/(npy|npz|safetensors)\\.hpp$")
+  if(header MATCHES "/interop/(any_|lend|numpy_array|dlpack_tensor)"
+     OR (header MATCHES "/.*/" AND NOT header MATCHES "/interop/|/io/(npy|npz|safetensors)\\.hpp$"))
     set(target inner_headers)
   endif()
   if(NOT TARGET ${target})

@@ -66,7 +66,7 @@ auto differentiate(F& f, Use use, const P&... parameters) {
   return gradients;
 }
 
-template <bool WithValue, class F, class... P>
+template <bool WithValue, class F, expression... P>
 auto gradients_of([[maybe_unused]] F& loss, [[maybe_unused]] const P&... parameters) {
   using node = typename decltype(find_traced_node<F, P...>())::type;
   if constexpr (refused<node>) {
@@ -94,7 +94,7 @@ auto gradients_of([[maybe_unused]] F& loss, [[maybe_unused]] const P&... paramet
   }
 }
 
-template <class F, class Cotangent, class... P>
+template <class F, operand_like Cotangent, expression... P>
 auto pulled_back([[maybe_unused]] F& f, [[maybe_unused]] const Cotangent& cotangent,
                  [[maybe_unused]] const P&... parameters) {
   using node = typename decltype(find_traced_node<F, P...>())::type;

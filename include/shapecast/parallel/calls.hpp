@@ -49,13 +49,13 @@ auto within(const parallel_policy& policy, F f) {
   return f();
 }
 
-template <bool WithValue, class F, class... P>
+template <bool WithValue, class F, expression... P>
 auto gradients_on(const parallel_policy& policy, F& loss, const P&... parameters) {
   const parallel_scope scope(policy);
   return gradients_of<WithValue>(loss, parameters...);
 }
 
-template <class F, class Cotangent, class... P>
+template <class F, operand_like Cotangent, expression... P>
 auto pulled_back_on(const parallel_policy& policy, F& f, const Cotangent& cotangent, const P&... parameters) {
   const parallel_scope scope(policy);
   return pulled_back(f, cotangent, parameters...);
