@@ -206,6 +206,7 @@ TEST_CASE("a network's value depends on neither the cap nor the strategy") {
     const names free = round % 2 == 0 ? names{} : names{"a", "b"};
     const random_network::twin root = made.make(free, 4);
     std::vector<std::uint32_t> expected;
+    expected.reserve(4);
     for (int offset = 0; offset < 1 << free.size(); ++offset)
       expected.push_back(root.at({{"a", offset / 2}, {"b", offset % 2}}));
     non_zero += expected[0] != 0 ? 1 : 0;
