@@ -129,6 +129,15 @@ TEST_CASE("attention has the same bits") {
   CHECK(attention({9, 8, 1, 16}, {2, 1500, 16}));
 }
 
+TEST_CASE("a product has the same bits through a gather or a reshape") {
+  const floats a = noise({16, 1024}), b = noise({1024, 256}, 2);
+  const sc::tensor<std::int64_t> columns = sc::arange<std::int64_t>(4) * 3;
+  CHECK(check_bits(sc::take<1>(sc::matmul(a, b), columns) + 1.f));
+
+  const floats c = noise({385, 300}), d = noise({300, 500}, 2);
+  CHECK(check_bits(sc::slice(sc::reshape(sc::matmul(c, d), {385, 1, 500}), sc::all, sc::all, sc::range(0, 100)) + 1.f));
+}
+
 TEST_CASE("gradients have the same bits") {
   const floats x = noise({120, 200}), w = noise({200, 130}, 2);
   const auto loss = [&](const auto& weights) { return sc::sum(sc::square(sc::matmul(x, weights))); };

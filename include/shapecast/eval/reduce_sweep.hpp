@@ -152,7 +152,7 @@ SHAPECAST_PLANNING inline void sweep_reduction(const reduction& how, const index
   block_walk walk(planned, blocks, operands, count, first_packed);
   do {
     operands[0].now = operands[1].now = {partials.accept(walk), operands[1].size, 0};
-    run_block(how.across, operands, count, walk.rows, walk.length);
+    run_block(how.across, *operands[1].type, operands, count, walk.rows, walk.length);
   } while (walk.next());
   partials.flush();
 }

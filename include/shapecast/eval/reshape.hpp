@@ -36,10 +36,10 @@ class reshape_source final : public source {
       bytes[axis] = position_[axis] * type.size;
       is_run = is_run && (region.count[axis] == 1 || strides[axis] == bytes[axis]);
     }
-    if (all_ == nullptr && is_run && length == region.size()) return write_run(first, length, out);
-    if (all_ == nullptr && length > 4 * region.size()) write_run(0, size(), all_ = type.scratch(size()));
-    std::byte* run = all_ != nullptr ? all_ + first * type.size : run_.reserve(type, length);
-    if (all_ == nullptr) write_run(first, length, run);
+    if (whole_copy == nullptr && is_run && length == region.size()) return write_run(first, length, out);
+    if (whole_copy == nullptr && length > 4 * region.size()) write_run(0, size(), whole_copy = type.scratch(size()));
+    std::byte* run = whole_copy != nullptr ? whole_copy + first * type.size : run_.reserve(type, length);
+    if (whole_copy == nullptr) write_run(first, length, run);
     copy_array(type, region.count, rank, out, strides, run, bytes);
   }
 
@@ -70,7 +70,6 @@ class reshape_source final : public source {
   source* child_;
   index_t position_[max_rank];
   tile_buffer run_;
-  std::byte* all_ = nullptr;  // every element, once the requests prove scattered
 };
 
 template <class S, class Child>

@@ -121,8 +121,9 @@ class source {
   box held;
   std::byte* data = nullptr;
   index_t stride[max_rank];
-  index_t produced = 0;  // how many elements it has loaded
-  team* crew = nullptr;  // if it may use threads
+  index_t produced = 0;             // how many elements it has loaded
+  std::byte* whole_copy = nullptr;  // every element, kept by a reshape once its requests prove scattered
+  team* crew = nullptr;             // if it may use threads
 
  protected:
   ~source() = default;

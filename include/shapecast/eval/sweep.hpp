@@ -7,7 +7,8 @@ namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
 /// Rows shorter than a pack go through the same kernel, padded with their last element.
-SHAPECAST_PLANNING inline void run_padded(const kernel& k, operand* operands, int count, index_t rows, index_t length) {
+SHAPECAST_PLANNING inline void run_padded(const kernel& k, const element_type& result, operand* operands, int count,
+                                          index_t rows, index_t length) {
   constexpr index_t pad = 2 * cache_line;
   const scratch_scope scope;
   auto* original = scratch_array<stream>(count);
@@ -18,7 +19,7 @@ SHAPECAST_PLANNING inline void run_padded(const kernel& k, operand* operands, in
       operand& op = operands[i];
       op.now = {original[i].at<std::byte>(row), 0, 0};
       if (i > 0 && (original[i].step == 0 || length == 1)) continue;
-      const stream padded{buffers + i * pad, op.size, 0};
+      const stream padded{buffers + i * pad, i > 0 ? op.size : result.size, 0};
       if (i > 0) {
         op.type->copy(padded, {original[i].at<std::byte>(row, length - 1), 0, 0}, 1, k.lanes);
         op.type->copy(padded, {op.now.data, op.size, 0}, 1, length - 1);
@@ -26,13 +27,15 @@ SHAPECAST_PLANNING inline void run_padded(const kernel& k, operand* operands, in
       op.now = padded;
     }
     k.run(k.program, operands, 1, k.lanes);
-    operands[0].type->copy({original[0].at<std::byte>(row), operands[0].size, 0}, operands[0].now, 1, length);
+    result.copy({original[0].at<std::byte>(row), result.size, 0}, operands[0].now, 1, length);
   }
   for (int i = 0; i < count; ++i) operands[i].now = original[i];
 }
 
-inline void run_block(const kernel& k, operand* operands, int count, index_t rows, index_t length) {
-  if (length < k.lanes) return run_padded(k, operands, count, rows, length);
+/// A reduction's kernel writes accumulators, whose type may not be that of operands[0].
+inline void run_block(const kernel& k, const element_type& result, operand* operands, int count, index_t rows,
+                      index_t length) {
+  if (length < k.lanes) return run_padded(k, result, operands, count, rows, length);
   k.run(k.program, operands, rows, length);
 }
 
@@ -98,7 +101,7 @@ SHAPECAST_PLANNING inline void sweep(const kernel& k, const index_t* extents, in
   const scratch_scope scope;
   block_walk walk(nest, blocks, operands, count, k.lanes == 1 ? count : 0);
   do {
-    run_block(k, operands, count, walk.rows, walk.length);
+    run_block(k, *operands[0].type, operands, count, walk.rows, walk.length);
     walk.unpack();
   } while (walk.next());
 }

@@ -30,7 +30,7 @@ inline bool holds_all(const source& s) { return s.data != nullptr && s.held.size
 inline bool has_pending_sum(source& root) {
   bool found = false;
   walk_sources(root, [&](const source& s) {
-    if (holds_all(s)) return false;
+    if (&s != &root && holds_all(s)) return false;  // a root seems to hold all as soon as it starts to load it
     found = found || s.sums || (s.inner != nullptr && (s.inner->how != nullptr || s.inner->is_product));
     return true;
   });
@@ -58,6 +58,7 @@ inline index_t bounded(double work) { return static_cast<index_t>(work < 1e18 ? 
 inline void copy_state(source& twin, const source& original) {
   twin.data = original.data;
   twin.produced = original.produced;
+  twin.whole_copy = original.whole_copy;
   if (original.data != nullptr) twin.held.copy(original.held);
   for (int axis = 0; original.data != nullptr && axis < twin.rank; ++axis) twin.stride[axis] = original.stride[axis];
   for (int k = 1; original.inner != nullptr && k < original.inner->count; ++k) {

@@ -88,7 +88,8 @@ class across_planner {
   /// Leaving a reduced loop in the row keeps the row contiguous, but leaves fewer rows to add before a merge.
   constexpr void consider_reduced(int loop) {
     const index_t extent = nest_.extent[loop];
-    const index_t needed = divide_up(lanes_, length_ * kept_left_);  // to fill a register
+    // The steps that fill a register, if the kept loops cannot.
+    const index_t needed = length_ * kept_left_ < lanes_ ? divide_up(lanes_, length_) : 1;
     const index_t affordable = reduced_left_ / least_rows;
     if (length_ >= 16 * lanes_ && !(length_ < 64 * lanes_ && continues_row(loop))) return;
     const index_t wanted = smaller(larger(length_ * reduced_left_ / 32, 12 * lanes_), 128 * lanes_);
@@ -102,7 +103,8 @@ class across_planner {
                    : 2 * step <= extent && 2 * group >= step ? step
                                                              : group,
                    needed);
-    if (group < 2 || (length_ * group < 4 * lanes_ && length_ * kept_left_ >= 4 * lanes_)) return;
+    if (group < 2 || length_ * group < lanes_ || (length_ * group < 4 * lanes_ && length_ * kept_left_ >= 4 * lanes_))
+      return;
     row_ |= only(loop);
     length_ *= group_ = smaller(group, extent);
   }
