@@ -40,7 +40,8 @@ floats noise(const sc::any_shape& shape, int seed = 1) {
 
 template <class A, class B>
 bool same_bits(const A& a, const B& b) {
-  return a.shape() == b.shape() && std::memcmp(a.data(), b.data(), static_cast<std::size_t>(a.nbytes())) == 0;
+  return a.shape() == b.shape() &&
+         (a.size() == 0 || std::memcmp(a.data(), b.data(), static_cast<std::size_t>(a.nbytes())) == 0);
 }
 
 /// Returns whether every pool was used.
