@@ -57,6 +57,21 @@ TEST_CASE("long static rows get fixed loops") {
   check_route<route::fixed, std::uint8_t, shape<3, 70>, std::uint8_t, shape<70>>();
 }
 
+TEST_CASE("a result beyond the caches is right, streamed from registers or not") {
+  constexpr index_t rows = sc::detail::streamed_bytes / 8 / 64;
+  const tensor<double, shape<rows, 1>> column = sc::unsqueeze<1>(sc::arange<double, rows>());
+  const tensor<double, shape<64>> row = sc::arange<double, 64>() / 64;
+  tensor<double, shape<rows * 64 + 1>> memory;
+  for (const index_t offset : {0, 1}) {
+    double* out = memory.data() + offset;
+    static_assert(sc::detail::choose_route<shape<rows, 64>, true, decltype(column + row)>() == route::fixed);
+    sc::assign(sc::view(out, shape<rows, 64>{}), column + row);
+    index_t wrong = 0;
+    for (index_t i = 0; i < rows * 64; ++i) wrong += out[i] != static_cast<double>(i) / 64 ? 1 : 0;
+    CHECK(wrong == 0);
+  }
+}
+
 TEST_CASE("the rest is planned at run time") {
   check_route<route::planned, float, shape<700, 3>, float, shape<3>>();
   check_route<route::planned, float, shape<9, 40>, float, shape<dyn, 1>>(shape<dyn, 1>{9});

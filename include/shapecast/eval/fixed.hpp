@@ -122,9 +122,17 @@ struct fixed_cursor {
   index_t index;
 };
 
+/// Whether a result can go from the registers straight past the caches. Other huge ones are planned, and go through L1.
+template <class Plan, class Program>
+inline constexpr bool is_streamed = (Plan::layout.operands[0].size * Plan::layout.operands[0].elements >=
+                                     streamed_bytes) &&
+                                    (Program::weight < static_cast<int>(cost::transcendental)) &&
+                                    Plan::layout.nest.extent[0] % wide_abi<Program>::size == 0 &&
+                                    simd::can_stream<typename Program::value_type, wide_abi<Program>>;
+
 template <class Plan, int Loop, class Program, class T, std::size_t... K>
 SHAPECAST_INLINE void run_fixed_loop(const Program& program, T* out, const std::byte* const* data,
-                                     std::index_sequence<K...> slots) {
+                                     std::index_sequence<K...> slots, bool streams) {
   constexpr index_t extent = Plan::layout.nest.extent[Loop];
   constexpr index_t out_step = Plan::layout.step(0, Loop) / index_t{sizeof(T)};
 #pragma GCC unroll 1
@@ -134,10 +142,19 @@ SHAPECAST_INLINE void run_fixed_loop(const Program& program, T* out, const std::
     if constexpr (Loop == 1) {
       constexpr index_t length = Plan::layout.nest.extent[0];
       T* row = out + i * out_step;
-      map_span<wide_abi<Program>>(program, cursor, row, 0, length,
+      if constexpr (is_streamed<Plan, Program>) {
+        using abi = wide_abi<Program>;
+        for (; streams && cursor.index < length; cursor.index += abi::size) {
+          if constexpr (Plan::lead >= 0)
+            fetch_ahead<abi>(reinterpret_cast<const T*>(cursor.data[Plan::lead]) + cursor.index);
+          simd::stream_pack(row + cursor.index, program.template get<abi, 0>(cursor));
+        }
+        if (streams) continue;
+      }
+      map_span<wide_abi<Program>>(program, cursor, row, 0, body_end<wide_abi<Program>>(0, length), length,
                                   Plan::lead < 0 ? static_cast<const void*>(row) : cursor.data[larger(Plan::lead, 0)]);
     } else {
-      run_fixed_loop<Plan, Loop - 1>(program, out + i * out_step, cursor.data, slots);
+      run_fixed_loop<Plan, Loop - 1>(program, out + i * out_step, cursor.data, slots, streams);
     }
   }
 }
@@ -179,7 +196,13 @@ SHAPECAST_INLINE void run_fixed(T* out, const Node& node, std::index_sequence<K.
   const auto program = lower<site<S::static_size, true, true>>(node, inputs);
   detour around;
   T* to = (is_overwritten<plan, K>(out, inputs.data[K]) || ...) ? reinterpret_cast<T*>(around.open(bytes)) : out;
-  run_fixed_loop<plan, plan::layout.nest.depth - 1>(program, to, inputs.data, slots);
+  bool streams = false;
+  if constexpr (is_streamed<plan, std::remove_const_t<decltype(program)>>) {
+    streams = to == out && reinterpret_cast<std::uintptr_t>(out) % 32 == 0 &&
+              ((static_cast<const void*>(inputs.data[K]) != out) && ...) && simd::streaming_pays();
+  }
+  run_fixed_loop<plan, plan::layout.nest.depth - 1>(program, to, inputs.data, slots, streams);
+  if (streams) simd::end_streaming();
   if (to != out) __builtin_memcpy(static_cast<void*>(out), to, bytes);
 }
 
@@ -278,7 +301,7 @@ constexpr route choose_route() {
       if (is_tiny && size <= most && size >= tiny_abi<S, Node>::lanes) return route::tiny;
       const index_t row = plan::layout.nest.extent[0];
       const bool may_share = !std::is_void_v<repeated_part<program>> && size >= block_elements;
-      const bool is_huge = size >= streamed_bytes / index_t{sizeof(value_of<Node>)};
+      const bool is_huge = size >= streamed_bytes / index_t{sizeof(value_of<Node>)} && !is_streamed<plan, program>;
       if (plan::layout.streams && !is_huge && !may_share && row >= wide_abi<program>::lanes &&
           !flat_tree<Node>::hoists(size))
         return route::fixed;

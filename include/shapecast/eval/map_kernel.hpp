@@ -59,16 +59,20 @@ struct scalar_cursor {
   index_t index;
 };
 
-/// The elements of a row from `first` to `end`, which are at least a register apart. `lead` is the input to prefetch.
-/// They go in order: reading the end of a row early throws the hardware's prefetcher off.
+/// Where the whole packs from `first` stop, so that what is left before `end` is nothing, or at least a register.
+template <class Wide>
+SHAPECAST_INLINE constexpr index_t body_end(index_t first, index_t end) {
+  const index_t left = (end - first) & (Wide::size - 1);
+  return end - (left != 0 && left < Wide::lanes ? left + Wide::size : left);
+}
+
+/// The elements of a row from `first` to `end`: whole packs up to `body`, and then registers. `lead` is the input to
+/// prefetch. They go in order: reading the end of a row early throws the hardware's prefetcher off.
 template <class Wide, class Program, class Cursor, class T>
-SHAPECAST_INLINE void map_span(const Program& program, Cursor& cursor, T* out, index_t first, index_t end,
+SHAPECAST_INLINE void map_span(const Program& program, Cursor& cursor, T* out, index_t first, index_t body, index_t end,
                                [[maybe_unused]] const void* lead) {
   using narrow = typename Wide::single;
   using simd::store;
-  // What is left after the body is nothing, or at least a register.
-  const index_t left = (end - first) & (Wide::size - 1);
-  const index_t body = end - (left != 0 && left < narrow::size ? left + Wide::size : left);
 #pragma GCC unroll 1
   for (cursor.index = first; cursor.index < body; cursor.index += Wide::size) {
     if constexpr (Program::weight >= static_cast<int>(cost::transcendental)) {
@@ -77,7 +81,7 @@ SHAPECAST_INLINE void map_span(const Program& program, Cursor& cursor, T* out, i
     }
     store(out + cursor.index, program.template get<Wide, 0>(cursor));
   }
-  if (left == 0) return;
+  if (body == end) return;
   // The last register overlaps the one before, and the output may be an input. So each is stored one step late.
   const index_t last = end - narrow::size;
   std::remove_cvref_t<decltype(program.template get<narrow, 0>(cursor))> held{};
@@ -114,16 +118,13 @@ void map_packs(const void* erased, const operand* operands, index_t rows, index_
   row_cursor<Program::slots> cursor(operands + 1);
   using abi = wide_abi<Program>;
   T* row = out.at<T>(0);
-  for (index_t first = 0;;) {
-    // A long row is cut where the output is aligned, as the inputs then often are too.
-    index_t end = length;
-    if (__builtin_expect(first == 0 && length >= 16 * abi::size, false)) {
-      const auto gap = -reinterpret_cast<std::uintptr_t>(row) / sizeof(T) % abi::lanes;
-      if (gap != 0) end = static_cast<index_t>(gap) + abi::lanes;
-    }
-    map_span<abi>(program, cursor, row, first, end, lead.data);
-    first = end != length ? end : 0;
-    if (first != 0) continue;
+  // Long rows are cut where the output is aligned, as the inputs then often are too.
+  const auto gap = static_cast<index_t>(-reinterpret_cast<std::uintptr_t>(row) / sizeof(T) % abi::lanes);
+  const index_t cut = length >= 16 * abi::size && gap != 0 ? gap + abi::lanes : 0;
+  const index_t body = body_end<abi>(cut, length);
+  for (bool head = cut != 0;; head = !head && cut != 0) {
+    map_span<abi>(program, cursor, row, cut, head ? 0 : body, head ? cut : length, lead.data);
+    if (head) continue;
     if (--rows == 0) return;
     row = reinterpret_cast<T*>(reinterpret_cast<std::byte*>(row) + out.row_step);
     lead.data += lead.row_step;

@@ -90,7 +90,8 @@ void accumulate_packs(const void* erased, const operand* operands, index_t rows,
                                                   row_cursor<Program::slots - 1>(operands + 2), 0, 0};
   for (; rows > 0; rows -= cursor.rows) {
     cursor.rows = rows > 12 ? 8 : rows;
-    map_span<wide_abi<Program>>(program, cursor, operands[0].now.at<A>(0), 0, length, nullptr);
+    map_span<wide_abi<Program>>(program, cursor, operands[0].now.at<A>(0), 0, body_end<wide_abi<Program>>(0, length),
+                                length, nullptr);
     cursor.rest.next_row(cursor.rows);
   }
 }

@@ -61,6 +61,12 @@ SHAPECAST_INLINE pack<To, A> convert_half(const indexed<T, A, K...>& a) {
   } else if constexpr (half_float<T>) {
     return convert<To>(pack<float, A>{{native::widen_half<T, A::lanes>(a.reg[K])...}});
   } else if constexpr (std::is_same_v<T, float>) {
+#ifdef __AVX2__
+    if constexpr (std::is_same_v<To, bfloat16> && A::lanes == 8 && A::count % 2 == 0) {
+      pack<To, A> out;
+      if (((K % 2 != 0 || native::narrow_pair(a.reg[K], a.reg[K | 1], out.reg[K], out.reg[K | 1])) && ...)) return out;
+    }
+#endif
     return {{native::narrow_half<To, A::lanes>(a.reg[K])...}};
   } else if constexpr (std::is_same_v<T, double>) {
     // As round_to_odd does.

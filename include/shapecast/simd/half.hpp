@@ -66,6 +66,26 @@ SHAPECAST_INLINE holding<std::uint16_t, Lanes> upper_halves(I r) {
     return resize<std::uint16_t, Lanes>(shifted);
 }
 
+/// Rounds to the nearest even bfloat16, in the upper half of each lane. No lane is NaN.
+template <class F>
+SHAPECAST_INLINE auto round_upper(F r) {
+  using U = vector<std::uint32_t, sizeof(F)>;
+  return vector<std::int32_t, sizeof(F)>(U(r) + 0x7fff + (U(r) >> 16 & 1));
+}
+
+#ifdef __AVX2__
+/// Rounds two registers to bfloat16 with half the shuffles, unless they hold a NaN.
+template <class Half>
+SHAPECAST_INLINE bool narrow_pair(f32x8 a, f32x8 b, Half& low, Half& high) {
+  if (__builtin_expect(_mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_UNORD_Q)) != 0, false)) return false;
+  const __m256i both =
+      _mm256_permute4x64_epi64(_mm256_packs_epi32(__m256i(round_upper(a) >> 16), __m256i(round_upper(b) >> 16)), 0xd8);
+  low = Half(_mm256_castsi256_si128(both));
+  high = Half(_mm256_extracti128_si256(both, 1));
+  return true;
+}
+#endif
+
 // At -O0 the intrinsics are macros in g++, which convert their own mask to a signed type.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wsign-conversion"
@@ -79,7 +99,7 @@ SHAPECAST_INLINE holding<std::uint16_t, Lanes> narrow_half(holding<float, Lanes>
     // Not AVX-512's own instruction, which flushes subnormals to zero.
     const U bits = U(r);
     const I is_nan = r != r;  // NOLINT(misc-redundant-expression)
-    return upper_halves<Lanes>(I(blend(is_nan, bits | 0x400000, bits + 0x7fff + (bits >> 16 & 1))));
+    return upper_halves<Lanes>(I(blend(is_nan, bits | 0x400000, U(round_upper(r)))));
   } else {
 #if defined(__aarch64__)
     return vcombine_u16(vreinterpret_u16_f16(vcvt_f16_f32(r)), vdup_n_u16(0));

@@ -1,7 +1,7 @@
 // Stores that bypass the caches.
 #pragma once
 
-#include "shapecast/simd/native.hpp"
+#include "shapecast/simd/load.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -24,6 +24,26 @@ SHAPECAST_INLINE void stream_line(void* to, const void* from) {
   for (int i = 0; i < 4; ++i) _mm_stream_si128(static_cast<__m128i*>(to) + i, static_cast<const __m128i*>(from)[i]);
 #else
   __builtin_memcpy(to, from, 64);
+#endif
+}
+
+/// Whether `stream_pack` takes packs of this layout.
+template <class T, class A>
+inline constexpr bool can_stream =
+    !std::is_same_v<T, bool> && (A::lanes * sizeof(T) == 16 || A::lanes * sizeof(T) == 32);
+
+/// Like `store`, to an address that is aligned to a register.
+template <class T, class A, int... K>
+SHAPECAST_INLINE void stream_pack(T* p, const indexed<T, A, K...>& a) {
+#ifdef __AVX2__
+  if constexpr (A::lanes * sizeof(T) == 32) {
+    (_mm256_stream_si256(reinterpret_cast<__m256i*>(p) + K, __m256i(a.reg[K])), ...);
+  } else
+#endif
+#ifdef __x86_64__
+    (_mm_stream_si128(reinterpret_cast<__m128i*>(p) + K, __m128i(a.reg[K])), ...);
+#else
+  store(p, a);
 #endif
 }
 
