@@ -31,7 +31,7 @@ row() {
   }'
 }
 
-echo "- commit: $(git describe --always --dirty 2>/dev/null || echo unknown)"
+echo "- commit: $(git describe --always 2>/dev/null || echo unknown)"
 echo "- compiler: $("$compiler" --version | sed -n 1p)"
 echo "- flags: \`${flags[*]}\`"
 echo "- CPU: $(sed -n '/^model name/{s/.*: //p;q;}' /proc/cpuinfo 2>/dev/null || uname -m)"

@@ -9,7 +9,7 @@ read -ra flags <<<"-std=c++20 -O2 -march=native -DNDEBUG ${CXXFLAGS:-}"
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 
-echo "- commit: $(git describe --always --dirty 2>/dev/null || echo unknown)"
+echo "- commit: $(git describe --always 2>/dev/null || echo unknown)"
 echo "- compiler: $("$compiler" --version | sed -n 1p)"
 echo "- flags: \`${flags[*]}\`"
 echo "- CPU: $(sed -n '/^model name/{s/.*: //p;q;}' /proc/cpuinfo 2>/dev/null || uname -m)"

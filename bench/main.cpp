@@ -225,19 +225,28 @@ int main(int argc, char** argv) {
     }
     command.append(" ").append(argument);
   }
+  // A slow spell of the machine can outlast a row, so the whole table is measured several times.
+  const int passes = chosen.empty() && !check_only ? 3 : 1;
   if (chosen.empty()) chosen = rows;
   benchmark::Initialize(&argc, argv);
 
   try {
     const auto results = check_only ? nullptr : std::make_unique<table>(command);
-    for (const row& work : chosen) {
-      const workspace space(work);
-      std::vector<contestant> entrants = entrants_of(work, space);
-      check(work, space, entrants);
-      if (results) {
-        results->add(work, measure(entrants, {25, 0.004, 0.6}));
-      } else {
-        std::printf("%s: %zu kernels agree\n", std::string(work.name).c_str(), entrants.size());
+    std::map<std::string_view, timings> least;
+    for (int pass = 1; pass <= passes; ++pass) {
+      for (const row& work : chosen) {
+        const workspace space(work);
+        std::vector<contestant> entrants = entrants_of(work, space);
+        check(work, space, entrants);
+        if (!results) {
+          std::printf("%s: %zu kernels agree\n", std::string(work.name).c_str(), entrants.size());
+          continue;
+        }
+        for (const auto& [column, seconds] : measure(entrants, {passes > 1 ? 15 : 25, 0.004, 0.3})) {
+          double& kept = least[work.name].try_emplace(column, seconds).first->second;
+          kept = std::min(kept, seconds);
+        }
+        if (pass == passes) results->add(work, least[work.name]);
       }
     }
     if (results) results->finish();

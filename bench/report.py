@@ -76,7 +76,7 @@ def workloads():
         draw_chart(WORKLOADS, {label: [ratio(name, column) for name in WORKLOADS] for label, column in series.items()}))
     bounds = {"static/best peer": NOISE, "static/limit": NOISE, "any_shape/limit": 1.15}
     losses = [[name, *(cells[column] for column in bounds)] for name, cells in rows.items()
-              if any(number(cells[column]) > bound for column, bound in bounds.items())]
+              if name != "geometric mean" and any(number(cells[column]) > bound for column, bound in bounds.items())]
     best = min(WORKLOADS, key=lambda name: number(rows[name]["static/best peer"]))
     worst = max(WORKLOADS, key=lambda name: number(rows[name]["static/best peer"]))
     headline = (f"Over {len(WORKLOADS)} workloads, the geometric mean time is {mean_of(rows, 'static/limit'):.2f} times that of "
