@@ -40,11 +40,11 @@ class axis_array {
   /// The first few entries are zero where unused. They compare one by one, as a wide load would wait for a fresh copy.
   SHAPECAST_INLINE friend constexpr bool operator==(const axis_array& a, const axis_array& b) {
     if (a.size_ != b.size_) return false;
-#pragma GCC unroll 4
-    for (int i = 0; i < usual; ++i) {
+    if (a[0] != b[0] || a[usual > 1 ? 1 : 0] != b[usual > 1 ? 1 : 0]) return false;
+    for (int i = 2; i < Capacity && i < a.size_; ++i) {
       if (a[i] != b[i]) return false;
     }
-    return a.size_ <= usual || a.same_rest(b);
+    return true;
   }
 
  private:
@@ -60,12 +60,6 @@ class axis_array {
         copy_rest(other);
       }
     }
-  }
-  SHAPECAST_NOINLINE constexpr bool same_rest(const axis_array& other) const {
-    for (int i = usual; i < size_ && i < Capacity; ++i) {
-      if (values_[i] != other.values_[i]) return false;
-    }
-    return true;
   }
   SHAPECAST_NOINLINE void copy_rest(const axis_array& other) {
     for (int i = usual; i < size_; ++i) values_[i] = other.values_[i];

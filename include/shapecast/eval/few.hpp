@@ -20,44 +20,71 @@ inline constexpr bool is_plain_tree<map_node<S, Op, Children...>> =
 struct few_binder {
   static constexpr bool stages = false;
   stream* next;
+  address_range destination;
+  index_t element_size;  // of the destination
+  bool overlaps = false;
 };
 
 template <class Leaf>
-SHAPECAST_NOINLINE void list_rows(stream& rows, const Leaf& leaf) {
+SHAPECAST_INLINE void list_rows(few_binder& to, const Leaf& leaf) {
   constexpr index_t size = sizeof(value_of<Leaf>);
-  const auto& extents = leaf.shape().extents();
   const int rank = leaf.rank();
-  const index_t columns = rank > 0 ? extents[rank - 1] : 1;
+  if (rank > 2) __builtin_unreachable();  // it broadcasts to the destination
+  auto* data = reinterpret_cast<std::byte*>(const_cast<value_of<Leaf>*>(leaf.data()));
+  const auto& own = leaf.shape().extents();
+  const index_t extents[] = {rank > 1 ? own[0] : 1, rank > 0 ? own[rank - 1] : 1};
   const index_t* strides = strides_or_null(leaf);
-  rows = {reinterpret_cast<std::byte*>(const_cast<value_of<Leaf>*>(leaf.data())),
-          columns == 1 ? 0 : size * (strides != nullptr ? strides[rank - 1] : 1),
-          rank < 2 || extents[0] == 1 ? 0 : size * (strides != nullptr ? strides[0] : columns)};
+  const index_t steps[] = {extents[0] == 1 ? 0 : size * (Leaf::is_contiguous ? extents[1] : strides[0]),
+                           extents[1] == 1 ? 0 : size * (Leaf::is_contiguous ? 1 : strides[rank - 1])};
+  *to.next++ = {data, steps[1], steps[0]};
+  const address_range read =
+      Leaf::is_contiguous ? range_of(data, size * extents[0] * extents[1]) : range_of(data, size, extents, steps, 2);
+  if (to.destination.overlaps(read)) [[unlikely]] {
+    to.overlaps |= !Leaf::is_contiguous || size != to.element_size || read.first != to.destination.first ||
+                   read.last != to.destination.last;
+  }
 }
 
 template <class Leaf>
-SHAPECAST_INLINE void bind_leaf(few_binder& to, const Leaf& leaf) {
-  list_rows(*to.next++, leaf);
+SHAPECAST_NOINLINE void bind_leaf(few_binder& to, const Leaf& leaf) {
+  list_rows(to, leaf);
+}
+
+/// With `any_shape`, the set-up is dear enough to be worth the compile time.
+template <class Leaf>
+requires(!ranked_shape<shape_of<Leaf>>) SHAPECAST_INLINE void bind_leaf(few_binder& to, const Leaf& leaf) {
+  list_rows(to, leaf);
 }
 
 template <class T>
-using few_function = void(const void* node, T* results, index_t rows, index_t columns);
+using few_function = bool(const void* node, T* out, index_t rows, index_t columns);
 
-template <class Node>
-void compute_few(const void* node, value_of<Node>* __restrict results, index_t rows, index_t columns) {
-  stream inputs[leaf_count<Node> + 1];
-  few_binder to{inputs};
+/// Declines if an input overlaps the destination, other than element for element.
+template <class Node, class T = value_of<Node>>
+bool compute_few(const void* node, T* out, index_t rows, index_t columns) {
+  constexpr index_t size = sizeof(T);
+  stream listed[leaf_count<Node> + 1];
+  few_binder to{listed, range_of(out, rows * columns * size), size};
   const auto program = lower<site<dyn, true, false>>(*static_cast<const Node*>(node), to);
+  if (to.overlaps) return false;
+  stream inputs[leaf_count<Node> + 1];  // a copy, which no store through `out` can change
+#pragma GCC unroll 64
+  for (int k = 0; k < leaf_count<Node>; ++k) inputs[k] = listed[k];
   scalar_cursor<false> cursor{inputs, 0, 0};
   do {
     cursor.index = 0;
     do {
-      *results++ = program.template get<void, 0>(cursor);
+      write_value(out + cursor.index, program.template get<void, 0>(cursor));
       asm("");  // keeps the compiler from vectorising a loop this short
-    } while (++cursor.index < columns);
-  } while (++cursor.row < rows);
+    } while (++cursor.index != columns);
+    out += columns;
+#pragma GCC unroll 64
+    for (int k = 0; k < leaf_count<Node>; ++k) inputs[k].data += inputs[k].row_step;
+  } while (--rows != 0);
+  return true;
 }
 
-/// Returns false if the destination is not that small. Every result is computed before any is stored.
+/// Returns false, with nothing written, if the job needs a plan.
 template <class T, class S>
 SHAPECAST_INLINE bool run_if_few(T* out, const S& shape, few_function<T>* compute, const void* node) {
   const int rank = shape.rank();
@@ -65,15 +92,7 @@ SHAPECAST_INLINE bool run_if_few(T* out, const S& shape, few_function<T>* comput
   const index_t rows = rank == 2 ? shape.extents()[0] : 1;
   const index_t columns = rank > 0 ? shape.extents()[rank - 1] : 1;
   const index_t size = rows * columns;
-  if (size > few_elements || size == 0) return false;
-  T results[few_elements];
-  compute(node, results, rows, columns);
-  // One at a time: a wide load would wait for the narrow stores.
-  for (index_t i = 0; i < size; ++i) {
-    write_value(out + i, results[i]);
-    asm("");
-  }
-  return true;
+  return size > 0 && size <= few_elements && compute(node, out, rows, columns);
 }
 
 }  // namespace SHAPECAST_ISA

@@ -94,6 +94,16 @@ concept applicable = requires(const Op& op, const T&... x) {
   op.apply(x...);
 };
 
+/// What a node makes its child from. It borrows a named tensor itself, which saves a copy of the shape.
+template <class To, class E>
+SHAPECAST_INLINE constexpr decltype(auto) capture_in_place(E&& operand) {
+  if constexpr (std::is_lvalue_reference_v<E> && owning<E> && std::is_same_v<To, operand_value<E>>) {
+    return operand;
+  } else {
+    return capture_as<To>(SHAPECAST_FWD(operand));
+  }
+}
+
 /// Builds the node from operands that are converted to the types To.
 template <class... To, class Op, class... E>
 SHAPECAST_INLINE constexpr auto map_as([[maybe_unused]] Op op, E&&... e) {
@@ -104,7 +114,8 @@ SHAPECAST_INLINE constexpr auto map_as([[maybe_unused]] Op op, E&&... e) {
     return mistake<operation_not_defined_for<Op, operand_value<E>...>>{};
   } else {
     const S shape = common_shape(e...);  // before any operand is moved from
-    return make_map(shape, static_cast<Op&&>(op), capture_as<To>(SHAPECAST_FWD(e))...);
+    return map_node<S, Op, std::remove_cvref_t<decltype(capture_as<To>(SHAPECAST_FWD(e)))>...>(
+        shape, static_cast<Op&&>(op), capture_in_place<To>(SHAPECAST_FWD(e))...);
   }
 }
 

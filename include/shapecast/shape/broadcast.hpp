@@ -183,10 +183,18 @@ SHAPECAST_NOINLINE constexpr int broadcast_extents(const rigid_shape& a, const r
 template <int A, int B>
 SHAPECAST_INLINE constexpr bool covers(const index_array<A>& a, const index_array<B>& b) {
   if (b.size() > a.size()) return false;
-  for (int k = 1; k <= b.size(); ++k) {
-    if (broadcast_extent(a[a.size() - k], b[b.size() - k], true) == conflict) return false;
+  const index_t* last = a.end() - b.size();
+  for (int axis = 0; axis < b.size(); ++axis) {
+    if (b[axis] != last[axis] && b[axis] != 1) return false;
   }
   return true;
+}
+
+template <class Result, class A, class B>
+SHAPECAST_NOINLINE constexpr Result merge_values(const A& a, const B& b) {
+  index_t every[max_rank];
+  const int rank = broadcast_extents(erase<A>(a.extents()), erase<B>(b.extents()), every);
+  return Result(unchecked{}, every, rank);
 }
 
 /// Out of line: it would be optimised again in each of the layers that build a node.
@@ -195,9 +203,10 @@ SHAPECAST_NOINLINE constexpr Result broadcast_values(const A& a, const B& b) {
   if constexpr (std::is_same_v<Result, A> && rigid_axes<B> == 0) {
     if (covers(a.extents(), b.extents())) return a;
   }
-  index_t every[max_rank];
-  const int rank = broadcast_extents(erase<A>(a.extents()), erase<B>(b.extents()), every);
-  return Result(unchecked{}, every, rank);
+  if constexpr (std::is_same_v<Result, B> && rigid_axes<A> == 0) {
+    if (covers(b.extents(), a.extents())) return b;
+  }
+  return merge_values<Result>(a, b);
 }
 
 struct broadcast_pair {
