@@ -74,9 +74,9 @@ struct binder {
 
   /// Fills slots that the kernel will not use.
   SHAPECAST_PLANNING void skip(int slots) {
-    static constexpr std::uint64_t nothing = 0;
-    static constexpr element_type unused{sizeof(nothing), nullptr, nullptr, nullptr};
-    for (int k = 0; k < slots; ++k) add_memory(unused, &nothing, nullptr, nullptr, 0);
+    static constexpr std::uint64_t nothing[longest_short_row] = {};  // a kernel may keep a copy of a short row
+    static constexpr element_type unused{sizeof(*nothing), nullptr, nullptr, nullptr};
+    for (int k = 0; k < slots; ++k) add_memory(unused, nothing, nullptr, nullptr, 0);
   }
 
   /// Takes over the operands that `inner` bound to a view's operand.

@@ -110,8 +110,8 @@ SHAPECAST_INLINE constexpr void evaluate(const Out& out, const Node& node) {
     run_tiny<S, abi>(out.data(), node, std::make_integer_sequence<index_t, divide_up(S::static_size, abi::lanes)>{});
   } else if constexpr (way == route::unrolled) {
     run_unrolled(out, node);
-  } else if constexpr (way == route::fixed) {
-    run_fixed<S>(out.data(), node, std::make_index_sequence<leaf_count<Node>>{});
+  } else if constexpr (way == route::fixed || way == route::periodic) {
+    run_fixed<S, way == route::periodic>(out.data(), node, std::make_index_sequence<leaf_count<Node>>{});
   } else {
     run_planned(out, as_planned<S, Out::is_contiguous>(node), node.shape());
   }

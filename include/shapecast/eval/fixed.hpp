@@ -4,7 +4,9 @@
 #include "shapecast/eval/destination.hpp"
 #include "shapecast/eval/element.hpp"
 #include "shapecast/eval/lower.hpp"
+#include "shapecast/eval/period.hpp"
 #include "shapecast/eval/repeats.hpp"
+#include "shapecast/plan/period.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -13,6 +15,8 @@ inline namespace SHAPECAST_ISA {
 inline constexpr index_t tiny_elements = 64;
 /// The most scalar operations that are unrolled.
 inline constexpr index_t tiny_work = 512;
+/// The most loads and stores of registers that are unrolled for short rows.
+inline constexpr index_t periodic_work = 160;
 
 struct fixed_operand {
   index_t size = 0;  // of an element
@@ -89,9 +93,11 @@ struct fixed_plan {
 
   /// Which of its elements an input gives to the result's element at `position`.
   static constexpr index_t element_for(int slot, index_t position) {
-    index_t index[max_rank] = {};
-    unravel(position, S::static_extents, S::static_rank, index);
-    return dot_product(index, layout.operands[slot + 1].stride, S::static_rank) / layout.operands[slot + 1].size;
+    const auto operand = static_cast<std::size_t>(slot) + 1;
+    index_t offset = 0;
+    for (int loop = 0; position > 0; position /= layout.nest.extent[loop++])
+      offset += position % layout.nest.extent[loop] * layout.step(operand, loop);
+    return offset / layout.operands[operand].size;
   }
 };
 
@@ -142,19 +148,44 @@ SHAPECAST_INLINE void run_fixed_loop(const Program& program, T* out, const std::
     if constexpr (Loop == 1) {
       constexpr index_t length = Plan::layout.nest.extent[0];
       T* row = out + i * out_step;
+      const lookahead ahead =
+          lookahead::of(row, Plan::lead < 0 ? static_cast<const void*>(row) : cursor.data[larger(Plan::lead, 0)]);
       if constexpr (is_streamed<Plan, Program>) {
         using abi = wide_abi<Program>;
         for (; streams && cursor.index < length; cursor.index += abi::size) {
-          if constexpr (Plan::lead >= 0)
-            fetch_ahead<abi>(reinterpret_cast<const T*>(cursor.data[Plan::lead]) + cursor.index);
+          if constexpr (Plan::lead >= 0) fetch_pack<abi, T>(ahead.address[1], cursor.index);
           simd::stream_pack(row + cursor.index, program.template get<abi, 0>(cursor));
         }
         if (streams) continue;
       }
-      map_span<wide_abi<Program>>(program, cursor, row, 0, body_end<wide_abi<Program>>(0, length), length,
-                                  Plan::lead < 0 ? static_cast<const void*>(row) : cursor.data[larger(Plan::lead, 0)]);
+      map_span<wide_abi<Program>>(program, cursor, row, 0, body_end<wide_abi<Program>>(0, length), length, ahead);
     } else {
       run_fixed_loop<Plan, Loop - 1>(program, out + i * out_step, cursor.data, slots, streams);
+    }
+  }
+}
+
+/// The same for short rows, a period at a time.
+template <class Plan, int Loop, class Program, class T, std::size_t... K>
+SHAPECAST_INLINE void run_periodic_loop(const Program& program, T* out, const std::byte* const* data,
+                                        std::index_sequence<K...> slots) {
+  constexpr period cut = plan_period(Plan::layout.nest, wide_abi<Program>::lanes);
+  constexpr index_t steps[] = {Plan::layout.step(K + 1, Loop)..., 0};
+  if constexpr (Loop == cut.loop) {
+    constexpr axis_set stay = (axis_set{0} | ... | (steps[K] == 0 ? only(K) : 0));
+    constexpr index_t advance[] = {cut.steps * steps[K]..., 0};
+    if constexpr (cut.count > 0) map_periods<Plan, cut.steps * cut.inner, stay>(program, out, data, advance, cut.count, slots);
+    if constexpr (cut.rest > 0) {
+      const std::byte* const later[] = {data[K] + cut.count * advance[K]..., nullptr};
+      map_periods<Plan, cut.rest * cut.inner, 0>(program, out + cut.count * cut.steps * cut.inner, later, advance, 1, slots);
+    }
+  } else {
+    constexpr index_t extent = Plan::layout.nest.extent[Loop];
+    constexpr index_t out_step = Plan::layout.step(0, Loop) / index_t{sizeof(T)};
+#pragma GCC unroll 1
+    for (index_t i = 0; i < extent; ++i) {
+      const std::byte* const moved[] = {data[K] + i * steps[K]..., nullptr};
+      run_periodic_loop<Plan, Loop - 1>(program, out + i * out_step, moved, slots);
     }
   }
 }
@@ -188,7 +219,7 @@ class detour {
   scratch_stack::mark start_;
 };
 
-template <class S, class Node, class T, std::size_t... K>
+template <class S, bool Periodic, class Node, class T, std::size_t... K>
 SHAPECAST_INLINE void run_fixed(T* out, const Node& node, std::index_sequence<K...> slots) {
   using plan = fixed_plan<S, Node>;
   constexpr index_t bytes = S::static_size * index_t{sizeof(T)};
@@ -201,42 +232,14 @@ SHAPECAST_INLINE void run_fixed(T* out, const Node& node, std::index_sequence<K.
     streams = to == out && reinterpret_cast<std::uintptr_t>(out) % 32 == 0 &&
               ((static_cast<const void*>(inputs.data[K]) != out) && ...) && simd::streaming_pays();
   }
-  run_fixed_loop<plan, plan::layout.nest.depth - 1>(program, to, inputs.data, slots, streams);
+  if constexpr (Periodic) {
+    run_periodic_loop<plan, plan::layout.nest.depth>(program, to, inputs.data, slots);
+  } else {
+    run_fixed_loop<plan, plan::layout.nest.depth - 1>(program, to, inputs.data, slots, streams);
+  }
   if (streams) simd::end_streaming();
   if (to != out) __builtin_memcpy(static_cast<void*>(out), to, bytes);
 }
-
-/// Reads the pack of each input that the result needs from position First, by a load and a constant shuffle.
-template <class Plan, index_t First>
-struct tiny_cursor {
-  template <class Abi, class T, int At>
-  SHAPECAST_INLINE auto read() const {
-    return gather<Abi, At>(reinterpret_cast<const T*>(data[At]), std::make_integer_sequence<int, Abi::lanes>{});
-  }
-
-  template <class Abi, int At, class T, int... L>
-  SHAPECAST_INLINE static auto gather(const T* from, std::integer_sequence<int, L...> /*lanes*/) {
-    constexpr int wanted[] = {static_cast<int>(Plan::element_for(At, First + L))...};
-    constexpr int elements = static_cast<int>(Plan::layout.operands[At + 1].elements);
-    constexpr int highest = greatest({wanted[L]...});
-    constexpr int window = highest < Abi::lanes ? 0 : highest - Abi::lanes + 1;
-    if constexpr (((wanted[L] == highest) && ...)) {
-      return simd::splat<Abi>(read_value(from + highest));
-    } else if constexpr (elements >= Abi::lanes && ((wanted[L] >= window) && ...)) {
-      const auto loaded = simd::load<Abi>(from + window);
-      return simd::shuffle<(wanted[L] - window)...>(loaded, loaded);
-    } else if constexpr (elements < Abi::lanes && !std::is_same_v<T, bool> && !half_float<T>) {
-      // The same pack for every position, so that it is put together once.
-      const simd::pack<T, Abi> every{{{read_value(from + L % elements)...}}};
-      return simd::shuffle<wanted[L]...>(every, every);
-    } else {
-      const T picked[] = {read_value(from + wanted[L])...};
-      return simd::load<Abi>(+picked);
-    }
-  }
-
-  const std::byte* const* data;
-};
 
 /// All packs are computed before any is stored, so overlap cannot matter.
 template <class S, class Abi, class Node, class T, index_t... P>
@@ -246,7 +249,7 @@ SHAPECAST_INLINE void run_tiny(T* out, const Node& node, std::integer_sequence<i
   fixed_binder<plan::slots> inputs{};
   const auto program = lower<site<S::static_size, true, true>>(node, inputs);
   const simd::pack<T, Abi> results[] = {
-      program.template get<Abi, 0>(tiny_cursor<plan, smaller(P * Abi::lanes, last)>{inputs.data})...};
+      program.template get<Abi, 0>(shuffling_cursor<plan, smaller(P * Abi::lanes, last), S::static_size>{inputs.data})...};
   (simd::store(out + smaller(P * Abi::lanes, last), results[P]), ...);
 }
 
@@ -274,7 +277,7 @@ SHAPECAST_INLINE constexpr void run_unrolled(const Out& out, const Node& node) {
     write_value(address_at(out, index_at(i).end()), static_cast<value_of<Node>&&>(results[i]));
 }
 
-enum class route { tiny, unrolled, fixed, planned };
+enum class route { tiny, unrolled, periodic, fixed, planned };
 
 template <class S, class Node>
 using fixed_program = decltype(lower<site<S::static_size, true, true>>(
@@ -302,9 +305,13 @@ constexpr route choose_route() {
       const index_t row = plan::layout.nest.extent[0];
       const bool may_share = !std::is_void_v<repeated_part<program>> && size >= block_elements;
       const bool is_huge = size >= streamed_bytes / index_t{sizeof(value_of<Node>)} && !is_streamed<plan, program>;
-      if (plan::layout.streams && !is_huge && !may_share && row >= wide_abi<program>::lanes &&
-          !flat_tree<Node>::hoists(size))
-        return route::fixed;
+      if (!is_huge && !may_share && !flat_tree<Node>::hoists(size)) {
+        using abi = wide_abi<program>;
+        if (row < abi::size && size > row && size >= abi::lanes && shuffles_quickly<program> &&
+            plan_period(plan::layout.nest, abi::lanes).registers(abi::lanes) * (plan::slots + 1) <= periodic_work)
+          return route::periodic;
+        if (plan::layout.streams && row >= abi::lanes) return route::fixed;
+      }
     }
     const bool unrolls = is_tiny && size * (Node::traits.work + 1) <= tiny_work && number<value_of<Node>> &&
                          (size <= 4 || Node::traits.weight < static_cast<int>(cost::transcendental));

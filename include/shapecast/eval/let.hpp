@@ -41,6 +41,7 @@ class shared_source final : public source {
   static constexpr int unread = -2;
   source& value;
   int followed[max_rank];
+  int readers = 0;
 
  private:
   void load_all() {
@@ -61,8 +62,10 @@ struct let_binding {
 
 class let_source final : public source {
  public:
-  SHAPECAST_PLANNING let_source(shared_source& shared, source& body)
-      : source("let", body.type, body.extent, body.rank), shared_(shared), sources_{&shared.value, &body} {
+  SHAPECAST_PLANNING let_source(shared_source& value, source& body)
+      : source("let", body.type, body.extent, body.rank), shared(value), sources_{&value.value, &body} {
+    kind = source_kind::let;
+    make_runner = body.make_runner != nullptr ? body.make_runner : shared.value.make_runner;
     parts = sources_;
     part_count = 2;
     keeps_first_part = true;
@@ -93,32 +96,43 @@ class let_source final : public source {
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     if (was_split(region, out, strides, grain, budget_)) return;
+    if (make_runner != nullptr && !std::exchange(has_run_, true)) runner_ = make_runner(nullptr, nullptr, this);
     tile_walk walk(region, grain, budget_);
     do {
+      std::byte* first = out + region.offset_of(walk.tile, strides);
+      if (runner_ != nullptr && runner_->run(walk.tile, first, strides)) continue;
       box window;
-      window.cover(shared_.extent, shared_.rank);
-      for (int axis = 0; axis < shared_.rank; ++axis) {
-        const int label = shared_.followed[axis];
+      window.cover(shared.extent, shared.rank);
+      for (int axis = 0; axis < shared.rank; ++axis) {
+        const int label = shared.followed[axis];
         if (label != no_axis) window.set(axis, walk.tile.start[label], walk.tile.count[label]);
       }
-      if (is_read_ && window.size() > 0) shared_.move_to(window);
-      sources_[1]->write(walk.tile, out + region.offset_of(walk.tile, strides), strides);
+      if (is_read_ && window.size() > 0) shared.move_to(window);
+      sources_[1]->write(walk.tile, first, strides);
     } while (walk.next());
   }
 
-  SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override {
+  SHAPECAST_PLANNING void follow(const source& outer, axis_labels labels) override {
     int through[max_rank];
-    for (int axis = 0; axis < shared_.rank; ++axis)
-      through[axis] = shared_.followed[axis] == no_axis ? no_axis : labels[shared_.followed[axis]];
-    sources_[0]->follow(shared, through);
-    sources_[1]->follow(shared, labels);
+    label_value(labels, through);
+    sources_[0]->follow(outer, through);
+    sources_[1]->follow(outer, labels);
   }
 
+  /// Gives each axis of the value the label of the let's axis that it follows.
+  void label_value(axis_labels labels, int* through) const {
+    for (int axis = 0; axis < shared.rank; ++axis)
+      through[axis] = shared.followed[axis] == no_axis ? no_axis : labels[shared.followed[axis]];
+  }
+
+  shared_source& shared;
+
  private:
-  shared_source& shared_;
   source* sources_[2];
   index_t budget_;
   bool is_read_ = false;
+  bool has_run_ = false;
+  tile_runner* runner_ = nullptr;
 };
 
 template <class Value, class Body>
@@ -146,7 +160,9 @@ class open_let {
 
   SHAPECAST_PLANNING static source& find(std::uint64_t id, context& shared) {
     for (const let_binding* bound = shared.lets; bound != nullptr; bound = bound->outer) {
-      if (bound->id == id) return *bound->value;
+      if (bound->id != id) continue;
+      ++bound->value->readers;
+      return *bound->value;
     }
     for (const open_let* open = innermost(); open != nullptr; open = open->outer_) {
       if (open->id_ == id) return open->make_(open->value_, shared);

@@ -101,10 +101,13 @@ SHAPECAST_INLINE auto lower(const Node& node, Binder& to) {
   }
 }
 
+template <class Site, class Op, class... Children>
+using inner_site = site<Site::uses, Site::once && keeps_shape<Op, Children...>, Site::vector>;
+
 template <class Site, class S, class Op, class... Children, class Binder, std::size_t... I>
 SHAPECAST_INLINE auto fuse(const map_node<S, Op, Children...>& node, Binder& to,
                            std::index_sequence<I...> /*children*/) {
-  using inner = site<Site::uses, Site::once && keeps_shape<Op, Children...>, Site::vector>;
+  using inner = inner_site<Site, Op, Children...>;
   if constexpr (Op::weight == cost::free) {
     return lower<inner>(boost::hana::at_c<0>(node.children), to);
   } else {
@@ -149,6 +152,40 @@ auto lower(const view_node<S, Child, Repeats>& node, binder& to) {
 
 template <class Site, class Node>
 using program_of = decltype(lower<Site>(std::declval<const Node&>(), std::declval<binder&>()));
+
+/// Whether a shape's type shows that it is stretched along an axis, counted from the end.
+template <class S, int FromEnd>
+inline constexpr bool stays_along = ranked_shape<S>;
+template <class S, int FromEnd>
+requires(S::static_rank >= FromEnd) inline constexpr bool stays_along<S, FromEnd> =
+    S::static_extents[S::static_rank - FromEnd] == 1;
+
+/// The inputs of a node's program that are stretched so. It is only a guess at their strides, which views may change.
+template <int FromEnd, class Site, class Node>
+inline constexpr axis_set slots_staying = stays_along<shape_of<Node>, FromEnd>
+                                              ? first_axes(program_of<Site, Node>::slots)
+                                              : 0;
+template <int FromEnd, class Site, class S, class Op, class... Children>
+requires(!stays_along<S, FromEnd> && place<map_node<S, Op, Children...>, Site>() == placement::fused)  //
+    inline constexpr axis_set slots_staying<FromEnd, Site, map_node<S, Op, Children...>> = [] {
+  using inner = inner_site<Site, Op, Children...>;
+  axis_set found = 0;
+  int slot = 0;
+  ((found |= slots_staying<FromEnd, inner, Children> << slot, slot += program_of<inner, Children>::slots), ...);
+  return found;
+}();
+
+/// The last extent of a node, if it is static, short, and one of several, and the node is cheap enough to unroll; or 0.
+template <class Site, class Node, class S = shape_of<Node>>
+constexpr index_t short_row_of() {
+  if constexpr (Site::vector && S::static_rank >= 2) {
+    using program = program_of<Site, Node>;
+    constexpr index_t length = S::static_extents[S::static_rank - 1];
+    if constexpr (length > 1 && length <= longest_short_row && !stays_along<S, 2> && program::slots > 0)
+      return length * program::slots <= short_row_work && shuffles_quickly<program> ? length : 0;
+  }
+  return 0;
+}
 
 /// The inputs of a tree of element-wise operations in which everything fuses.
 template <class Node>

@@ -35,14 +35,13 @@ struct row_cursor {
   index_t index = 0;
 };
 
-/// Where arithmetic fills the out-of-order window, the hardware alone fetches too late.
+/// Prefetches a pack of T.
 template <class Wide, class T>
-SHAPECAST_INLINE void fetch_ahead(const T* now) {
-  constexpr std::uintptr_t distance = 2048;
+SHAPECAST_INLINE void fetch_pack(std::uintptr_t first, index_t index) {
 #pragma GCC unroll 4
   for (std::uintptr_t line = 0; line < Wide::size * sizeof(T); line += cache_line) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the end of the array
-    simd::prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + distance + line));
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    simd::prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(index) * sizeof(T) + line));
   }
 }
 
@@ -66,18 +65,18 @@ SHAPECAST_INLINE constexpr index_t body_end(index_t first, index_t end) {
   return end - (left != 0 && left < Wide::lanes ? left + Wide::size : left);
 }
 
-/// The elements of a row from `first` to `end`: whole packs up to `body`, and then registers. `lead` is the input to
-/// prefetch. They go in order: reading the end of a row early throws the hardware's prefetcher off.
+/// The elements of a row from `first` to `end`: whole packs up to `body`, and then registers. They go in order:
+/// reading the end of a row early throws the hardware's prefetcher off.
 template <class Wide, class Program, class Cursor, class T>
 SHAPECAST_INLINE void map_span(const Program& program, Cursor& cursor, T* out, index_t first, index_t body, index_t end,
-                               [[maybe_unused]] const void* lead) {
+                               [[maybe_unused]] const lookahead& ahead) {
   using narrow = typename Wide::single;
   using simd::store;
 #pragma GCC unroll 1
   for (cursor.index = first; cursor.index < body; cursor.index += Wide::size) {
     if constexpr (Program::weight >= static_cast<int>(cost::transcendental)) {
-      fetch_ahead<Wide>(out + cursor.index);
-      if constexpr (Program::slots > 0) fetch_ahead<Wide>(static_cast<const T*>(lead) + cursor.index);
+      fetch_pack<Wide, T>(ahead.address[0], cursor.index);
+      fetch_pack<Wide, T>(ahead.address[1], cursor.index);
     }
     store(out + cursor.index, program.template get<Wide, 0>(cursor));
   }
@@ -97,14 +96,28 @@ SHAPECAST_INLINE void map_span(const Program& program, Cursor& cursor, T* out, i
   store(out + last, held);
 }
 
-/// The first input that moves as the output does, or else the output.
-SHAPECAST_PLANNING inline stream streaming_input(const operand* operands, int slots) {
-  for (int k = 1; k <= slots; ++k) {
-    if (operands[k].now.step == operands[0].now.step &&
-        (operands[k].now.row_step == 0) == (operands[0].now.row_step == 0))
-      return operands[k].now;
+/// The output, and the first input that moves as it does.
+SHAPECAST_PLANNING inline lookahead plan_lookahead(const operand* operands, int slots) {
+  if (operands[0].ahead != nullptr) return *operands[0].ahead;
+  const stream& out = operands[0].now;
+  const stream* lead = &out;
+  for (int k = slots; k > 0; --k) {
+    const stream& in = operands[k].now;
+    if (in.step == out.step && (in.row_step == 0) == (out.row_step == 0)) lead = &in;
   }
-  return operands[0].now;
+  lookahead ahead = lookahead::of(out.data, lead->data);
+  ahead.row_step[0] = out.row_step;
+  ahead.row_step[1] = lead->row_step;
+  return ahead;
+}
+
+template <class Program>
+SHAPECAST_INLINE lookahead lookahead_for([[maybe_unused]] const operand* operands) {
+  if constexpr (Program::weight >= static_cast<int>(cost::transcendental)) {
+    return plan_lookahead(operands, Program::slots);
+  } else {
+    return {};
+  }
 }
 
 template <class Program>
@@ -112,9 +125,7 @@ void map_packs(const void* erased, const operand* operands, index_t rows, index_
   using T = typename Program::value_type;
   const Program program = *static_cast<const Program*>(erased);
   const stream out = operands[0].now;
-  stream lead = out;
-  if constexpr (Program::weight >= static_cast<int>(cost::transcendental))
-    lead = streaming_input(operands, Program::slots);
+  lookahead ahead = lookahead_for<Program>(operands);
   row_cursor<Program::slots> cursor(operands + 1);
   using abi = wide_abi<Program>;
   T* row = out.at<T>(0);
@@ -123,12 +134,49 @@ void map_packs(const void* erased, const operand* operands, index_t rows, index_
   const index_t cut = length >= 16 * abi::size && gap != 0 ? gap + abi::lanes : 0;
   const index_t body = body_end<abi>(cut, length);
   for (bool head = cut != 0;; head = !head && cut != 0) {
-    map_span<abi>(program, cursor, row, cut, head ? 0 : body, head ? cut : length, lead.data);
+    map_span<abi>(program, cursor, row, cut, head ? 0 : body, head ? cut : length, ahead);
     if (head) continue;
     if (--rows == 0) return;
     row = reinterpret_cast<T*>(reinterpret_cast<std::byte*>(row) + out.row_step);
-    lead.data += lead.row_step;
+    ahead.next_row();
     cursor.next_row();
+  }
+}
+
+/// Reads the inputs in Splats as splats, and the others as runs.
+template <int Slots, axis_set Splats>
+struct known_cursor : row_cursor<Slots> {
+  using row_cursor<Slots>::row_cursor;
+
+  template <class Abi, class T, int At>
+  SHAPECAST_INLINE auto read() const {
+    const auto* first = reinterpret_cast<const T*>(this->data[At]);
+    if constexpr (contains(Splats, At)) {
+      return simd::splat<Abi>(read_value(first));
+    } else {
+      return simd::load<Abi>(first + this->index);
+    }
+  }
+};
+
+/// Has a loop with no branches for the rows that static shapes foretell: whole packs, with these inputs as splats.
+template <class Program, axis_set Splats>
+void map_foretold(const void* erased, const operand* operands, index_t rows, index_t length) {
+  using T = typename Program::value_type;
+  using abi = wide_abi<Program>;
+  const stream out = operands[0].now;
+  known_cursor<Program::slots, Splats> cursor(operands + 1);
+  bool holds = length % abi::size == 0 &&
+               (length < 16 * abi::size || reinterpret_cast<std::uintptr_t>(out.data) % (abi::lanes * sizeof(T)) == 0);
+#pragma GCC unroll 16
+  for (int k = 0; k < Program::slots; ++k) holds = holds && cursor.is_splat[k] == contains(Splats, k);
+  if (!holds) return map_packs<Program>(erased, operands, rows, length);
+  const Program program = *static_cast<const Program*>(erased);
+  lookahead ahead = lookahead_for<Program>(operands);
+  for (index_t row = 0; row < rows; ++row) {
+    if (row > 0) cursor.next_row();
+    map_span<abi>(program, cursor, out.at<T>(row), 0, length, length, ahead);
+    ahead.next_row();
   }
 }
 
@@ -166,9 +214,13 @@ void map_scalars(const void* erased, const operand* operands, index_t rows, inde
   map_scalar_rows<Program, false>(program, streams.of, rows, length);
 }
 
-template <bool Vector, class Program>
+inline constexpr axis_set not_foretold = ~axis_set{0};
+
+template <bool Vector, axis_set Splats = not_foretold, class Program>
 SHAPECAST_INLINE kernel map_kernel(const Program& program) {
-  if constexpr (Vector) {
+  if constexpr (Vector && Splats != not_foretold) {
+    return {map_foretold<Program, Splats>, &program, wide_abi<Program>::lanes, Program::weight};
+  } else if constexpr (Vector) {
     return {map_packs<Program>, &program, wide_abi<Program>::lanes, Program::weight};
   } else {
     return {map_scalars<Program>, &program, 1, Program::weight};

@@ -8,6 +8,7 @@ inline namespace SHAPECAST_ISA {
 
 class pattern;
 class source;
+struct short_rows;
 
 /// offset + stride · index, over the axes of some loop.
 struct linear_form {
@@ -15,8 +16,27 @@ struct linear_form {
   index_t stride[max_rank];
 };
 
+/// What a costly kernel prefetches as it goes along its rows. Addresses are numbers, as they may lie outside any array.
+struct lookahead {
+  /// Where arithmetic fills the out-of-order window, the hardware alone fetches too late.
+  static constexpr std::uintptr_t distance = 2048;
+
+  SHAPECAST_INLINE static lookahead of(const void* first, const void* second) {
+    return {{reinterpret_cast<std::uintptr_t>(first) + distance, reinterpret_cast<std::uintptr_t>(second) + distance}};
+  }
+
+  SHAPECAST_INLINE void next_row() {
+    address[0] += static_cast<std::uintptr_t>(row_step[0]);
+    address[1] += static_cast<std::uintptr_t>(row_step[1]);
+  }
+
+  std::uintptr_t address[2] = {};
+  index_t row_step[2] = {};
+};
+
 struct operand {
   stream now;  // the block that the kernel is working on
+  const lookahead* ahead;  // for an output: what to prefetch in place of the kernel's own operands, or null
 
   // The array that is being swept.
   const element_type* type;
@@ -47,6 +67,7 @@ struct operand {
     size = new_type.size;
     data = origin = static_cast<std::byte*>(const_cast<void*>(memory));
     from = nullptr;
+    ahead = nullptr;
     overlaps = false;
     stride[unit_axis] = 0;
   }
@@ -60,6 +81,7 @@ struct kernel {
   const void* program;
   int lanes;  // If above 1, every row is a run or a splat, and at least this long.
   int weight;
+  const short_rows* short_way = nullptr;
 };
 
 }  // namespace SHAPECAST_ISA

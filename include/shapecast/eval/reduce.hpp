@@ -3,7 +3,7 @@
 
 #include "shapecast/eval/element.hpp"
 #include "shapecast/eval/lower.hpp"
-#include "shapecast/eval/reduce_source.hpp"
+#include "shapecast/eval/strips.hpp"
 #include "shapecast/expr/reduce.hpp"
 
 namespace shapecast::detail {
@@ -40,6 +40,12 @@ concept reduces_packs = simd::packable<A> && requires {
   requires Reducer::vectorized;
 };
 
+/// Whether the reducer has the default `finish`, which gives an accumulator back unchanged.
+template <class Reducer, class A, class Total>
+concept finishes_as_it_is = requires {
+  requires &Reducer::template finish<A, Total> == &plain_finish::finish<A, Total>;
+};
+
 template <class Reducer, class A>
 const void* scratch_identity() {
   std::byte* place = element_type_of<A>.scratch(1);
@@ -69,10 +75,18 @@ source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, co
   how.merge_totals = merge_rows < Reducer, Total, Total, vector && std::is_same_v < A, Total >> ;
   how.run_limit = run_limit<A, Total>;
   if constexpr (vector) {
-    how.across = {accumulate_packs<program>, steps, wide_abi<program>::lanes, program::weight};
+    how.across = {accumulate_packs<Reducer, program>, steps, wide_abi<program>::lanes, program::weight};
+    how.rows_per_step = sums_groups_apart<Reducer, A> ? row_group : 1;
+    how.finish_copies = finishes_as_it_is<Reducer, A, Total>;
     how.along = reduce_packs<Reducer, Total, program>;
     if constexpr (Span == dyn || Span <= short_span)
       how.finish_partials = finish_rows<Reducer, value_of<node_type>, A, Total, A>;
+    if constexpr (Span > 1 && Span <= longest_short_row) {
+      if constexpr (Span == short_row_of<where, Child>() && contains(Chosen::set, shape_of<Child>::static_rank - 1)) {
+        how.across.short_way =
+            &short_reduction<Reducer, program, Span, slots_staying<1, where, Child>, slots_staying<2, where, Child>>;
+      }
+    }
     // Dear formulas are bound by arithmetic anyway.
     constexpr axis_set columns = column_inputs<operand_program>::set;
     if constexpr (columns != 0 && program::slots <= 7 && (rank_bound<shape_of<Child>> >= 3) &&
@@ -86,6 +100,7 @@ source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, co
     how.across = map_kernel<false>(*steps);
     how.along = reduce_scalars<Reducer, Total, program>;
   }
+  if constexpr (Span == dyn || Span >= least_row_along) made.make_runner = strip_runner::make;
   made.finish(std::addressof(node.reducer), finish_rows<Reducer, value_of<node_type>, A, Total>,
               scratch_identity<Reducer, Total>());
   return made;

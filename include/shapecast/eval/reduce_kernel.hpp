@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shapecast/eval/map_kernel.hpp"
+#include "shapecast/eval/short_rows.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -49,8 +50,15 @@ SHAPECAST_INLINE void merge_into(Total* total, const A& partial) {
   *total = Reducer::merge(*total, static_cast<Total>(partial));
 }
 
-/// A step program, taken through several rows while the accumulators stay in registers.
-template <class Program>
+/// How many rows are taken at a time. More would be too many streams for the prefetcher.
+inline constexpr index_t row_group = 8;
+
+/// Whether each group of rows is summed apart. An accumulator then counts a group as one element of its run.
+template <class Reducer, class A>
+inline constexpr bool sums_groups_apart = role_of<Reducer> == role::add&& simd::packable_float<A>;
+
+/// A step program, taken through a group of rows while the accumulators stay in registers.
+template <class Reducer, class Program>
 struct over_rows {
   static constexpr int slots = 0;
   static constexpr int weight = 0;
@@ -67,7 +75,9 @@ struct over_rows {
     auto start = cursor.so_far;
     auto row = cursor.rest;
     start.index = row.index = cursor.index;
-    auto so_far = start.template read<Abi, typename Program::value_type, 0>();
+    using A = typename Program::value_type;
+    constexpr bool apart = sums_groups_apart<Reducer, A>;
+    auto so_far = apart ? simd::splat<Abi>(Reducer::template identity<A>()) : start.template read<Abi, A, 0>();
     index_t left = cursor.rows;
 #pragma GCC unroll 1
     do {
@@ -75,23 +85,25 @@ struct over_rows {
       row.next_row();
       --left;
     } while (left > 0);
+    if constexpr (apart) so_far = Reducer::merge(start.template read<Abi, A, 0>(), so_far);
     return so_far;
   }
 
   Program program;
 };
 
-/// Adds rows to a row of accumulators, a few at a time: more would be too many streams for the prefetcher.
-template <class Program>
+/// Adds rows to a row of accumulators, which start as operands[1] and end in operands[0].
+template <class Reducer, class Program>
 void accumulate_packs(const void* erased, const operand* operands, index_t rows, index_t length) {
   using A = typename Program::value_type;
-  const over_rows<Program> program{*static_cast<const Program*>(erased)};
-  typename over_rows<Program>::cursor_type cursor{row_cursor<1>(operands + 1),
-                                                  row_cursor<Program::slots - 1>(operands + 2), 0, 0};
+  const over_rows<Reducer, Program> program{*static_cast<const Program*>(erased)};
+  typename over_rows<Reducer, Program>::cursor_type cursor{row_cursor<1>(operands + 1),
+                                                           row_cursor<Program::slots - 1>(operands + 2), 0, 0};
   for (; rows > 0; rows -= cursor.rows) {
-    cursor.rows = rows > 12 ? 8 : rows;
+    cursor.rows = rows > row_group + row_group / 2 ? row_group : rows;
     map_span<wide_abi<Program>>(program, cursor, operands[0].now.at<A>(0), 0, body_end<wide_abi<Program>>(0, length),
-                                length, nullptr);
+                                length, {});
+    cursor.so_far = row_cursor<1>(operands);
     cursor.rest.next_row(cursor.rows);
   }
 }
@@ -130,6 +142,30 @@ void reduce_packs(const void* erased, const operand* operands, index_t rows, ind
     merge_into<Reducer>(total, simd::reduce(so_far, merge));
   }
 }
+
+/// Reduces each short row to one accumulator, in a run. There is at least a register of rows.
+template <class Reducer, class Program, index_t Length, axis_set Columns, axis_set Stay>
+void reduce_short_rows(const void* erased, const operand* operands, index_t rows, index_t /*length*/) {
+  using A = typename Program::value_type;
+  using abi = typename wide_abi<Program>::single;
+  const Program program = *static_cast<const Program*>(erased);
+  const row_cursor<Program::slots - 1> inputs(operands + 2);
+  A* out = operands[0].now.at<A>(0);
+  [&]<int... J>(std::integer_sequence<int, J...>) SHAPECAST_LAMBDA_INLINE {
+#pragma GCC unroll 1
+    for (index_t next = 0; next < rows; next += abi::lanes) {
+      const index_t row = smaller(next, rows - abi::lanes);
+      auto so_far = simd::splat<abi>(Reducer::template identity<A>());
+      ((so_far = step<abi>(program, so_far, column_cursor<Length, Columns, Stay, J>{inputs.data, row})), ...);
+      simd::store(out + row, so_far);
+    }
+  }
+  (std::make_integer_sequence<int, Length>{});
+}
+
+template <class Reducer, class Program, index_t Length, axis_set Columns, axis_set Stay>
+inline constexpr short_rows short_reduction{Length, Columns, Stay,
+                                            reduce_short_rows<Reducer, Program, Length, Columns, Stay>, nullptr};
 
 template <class Reducer, class Total, class Program>
 void reduce_scalars(const void* erased, const operand* operands, index_t rows, index_t length) {

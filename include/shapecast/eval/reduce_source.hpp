@@ -32,6 +32,7 @@ class reduce_source final : public source {
     work.operands[0].reset(total, nullptr);
     work.how = &how;
     inner = &work;
+    kind = source_kind::reduce;
   }
 
   /// Call it once the inputs are bound and `how` is filled in.
@@ -63,7 +64,7 @@ class reduce_source final : public source {
       } while (walk.next());
       return;
     }
-    if (was_split(region, out, strides, grain, tile_elements / 4)) return;
+    if (was_split(region, out, strides, grain, tile_elements / 4) || run_if_plain(region, out, strides)) return;
     const element_type& total = *work.operands[0].type;
     tile_walk walk(region, grain, tile_elements / 4);
     do {
@@ -85,24 +86,67 @@ class reduce_source final : public source {
 
   SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override {
     int followed[max_rank];
+    label_operand(labels, followed);
+    work.follow(shared, followed);
+  }
+
+  /// Gives each axis of the operand the label of the result's axis that it becomes.
+  void label_operand(axis_labels labels, int* followed) const {
     for (int axis = 0; axis < work.rank; ++axis)
       followed[axis] = own_axis_[axis] == no_axis ? no_axis : labels[own_axis_[axis]];
-    work.follow(shared, followed);
+  }
+
+  /// Whether each result is a row of this length, which `reduce_rows` would add in the order that `produce` does.
+  bool can_go_along(index_t length) const {
+    return how.span == length && length >= larger(least_row_along, work.lanes) && length <= tile_elements &&
+           how.depth_axis == no_axis;
+  }
+
+  /// Reduces the rows that the operands point at. Operand 0 is room for their totals.
+  SHAPECAST_PLANNING void reduce_rows(std::byte* out, index_t rows, index_t length) const {
+    const operand& totals = work.operands[0];
+    clear(totals.now.data, rows);
+    how.along(how.across.program, work.operands, rows, length);
+    finish_(how.reducer, {out, type.size, 0}, {totals.now.data, totals.size, 0}, 1, rows, length);
   }
 
   stage work;
   reduction how{};
 
  private:
-  SHAPECAST_PLANNING void accumulate(const box& tile, std::byte* totals, const index_t* own_strides) {
+  /// The usual small case needs no tiles or blocks: a few long rows in memory, in which every input is a run or a splat.
+  bool run_if_plain(const box& region, std::byte* out, const index_t* strides) {
+    const index_t rows = region.size();
+    if (work.is_tiled || rows > tile_elements / 4 || !can_go_along(how.span)) return false;
     box read;
+    locate(region, strides, read, work.operands[0].stride);
+    work.position(read);
+    loop_nest nest;
+    plan_loops(read.count, work.rank, work.operands, work.count, largest_input(read.count, work.rank, work.operands, work.count), nest);
+    if (nest.depth > 2 || nest.extent[0] != how.span || work.operands[0].stride[nest.axis[0]] != 0 ||
+        (rows > 1 && work.operands[0].stride[nest.axis[1]] != type.size) || rows * how.span >= chunk_elements ||
+        !point_if_plain(nest, work.operands + 2, work.count - 2))
+      return false;
+    const element_type& total = *work.operands[0].type;
+    work.operands[0].now = {totals_.reserve(total, rows), 0, total.size};
+    reduce_rows(out, rows, how.span);
+    return true;
+  }
+
+  /// The box of the operand that a tile of results reads, and the results' strides over it.
+  void locate(const box& tile, const index_t* own_strides, box& read, index_t* strides) const {
     read.cover(space_, work.rank);
-    index_t strides[max_rank];
     for (int axis = 0; axis < work.rank; ++axis) {
       const int own = own_axis_[axis];
       if (own != no_axis) read.set(axis, tile.start[own], tile.count[own]);
       strides[axis] = own == no_axis ? 0 : own_strides[own];
     }
+  }
+
+  SHAPECAST_PLANNING void accumulate(const box& tile, std::byte* totals, const index_t* own_strides) {
+    box read;
+    index_t strides[max_rank];
+    locate(tile, own_strides, read, strides);
     const index_t budget = larger(chunk_elements, 256 * tile.size());
     read.size() < 2 * budget ? add(read, totals, strides) : add_chunks(read, budget, tile.size(), totals, strides);
   }

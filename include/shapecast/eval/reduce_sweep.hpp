@@ -24,6 +24,8 @@ struct reduction {
   index_t span;
   /// If set, a row of accumulators takes the whole span, and this turns it into results: there are no totals.
   finish_function* finish_partials;
+  bool finish_copies = false;
+  index_t rows_per_step = 1;  // how many rows count as one towards `run_limit`
 
   // For a table, whose rows and columns come from different operands.
   kernel_function* table = nullptr;
@@ -37,25 +39,39 @@ struct reduction {
 /// A row of accumulators, which joins the totals when it has taken enough, or when the totals change.
 class partial_row {
  public:
-  partial_row(const reduction& how, const loop_nest& nest, int fold, const operand* operands, index_t capacity)
-      : how_(how), nest_(nest), fold_(fold), operands_(operands), data_(operands[1].type->scratch(capacity)) {}
+  partial_row(const reduction& how, const loop_nest& nest, int fold, operand* operands, index_t capacity)
+      : how_(how),
+        nest_(nest),
+        fold_(fold),
+        operands_(operands),
+        is_result_(how.finish_partials != nullptr && how.finish_copies &&
+                   movement_of(operands[0].stride, operands[1].size, nest, fold) == movement::run),
+        data_(is_result_ ? nullptr : operands[1].type->scratch(capacity)) {}
 
-  SHAPECAST_PLANNING std::byte* accept(const block_walk& walk) {
+  /// Points the kernel at the accumulators for a block.
+  SHAPECAST_PLANNING void accept(const block_walk& walk) {
     std::byte* totals = walk.corner(operands_[0]);
-    if (totals != totals_ || walk.length > length_ || taken_ + walk.rows > how_.run_limit) {
+    const index_t steps = how_.rows_per_step == 1 ? walk.rows : divide_up(walk.rows, row_group);
+    const bool restarts = totals != totals_ || walk.length > length_ || taken_ + steps > how_.run_limit;
+    if (restarts) {
       flush();
       totals_ = totals;
       length_ = walk.length;
       for (int loop = 0; loop < fold_; ++loop) extent_[fold_ - 1 - loop] = walk.extent[loop];
-      operands_[1].type->copy({data_, operands_[1].size, 0}, {const_cast<std::byte*>(how_.identity), 0, 0}, 1, length_);
     }
-    taken_ += walk.rows;
-    return data_;
+    taken_ += steps;
+    operands_[0].now = operands_[1].now = {is_result_ ? totals : data_, operands_[1].size, 0};
+    if (!restarts) return;
+    const stream identity{const_cast<std::byte*>(how_.identity), 0, 0};
+    if (how_.across.lanes > 1 && length_ >= how_.across.lanes) {
+      operands_[1].now = identity;
+    } else {
+      operands_[1].type->copy(operands_[1].now, identity, 1, length_);
+    }
   }
 
   SHAPECAST_PLANNING void flush() {
-    if (taken_ == 0) return;
-    taken_ = 0;
+    if (std::exchange(taken_, 0) == 0 || is_result_) return;
     const index_t size = operands_[1].size;
     if (fold_ == 1) return join({totals_, operands_[0].stride[nest_.axis[0]], 0}, {data_, size, 0}, 1, length_);
     strided sides[2];
@@ -86,7 +102,8 @@ class partial_row {
   const reduction& how_;
   const loop_nest& nest_;
   int fold_;
-  const operand* operands_;
+  operand* operands_;
+  bool is_result_;  // the accumulators are the result's own memory
   std::byte* data_;
   std::byte* totals_ = nullptr;
   index_t length_ = 0;
@@ -107,6 +124,8 @@ SHAPECAST_PLANNING inline int largest_input(const index_t* extents, int rank, co
   return guide;
 }
 
+inline constexpr index_t least_row_along = 24;
+
 /// Whether each row of the inner loop is best reduced by itself. That ends in a sum across lanes, so short rows are
 /// better added to each other first, or turned on their side.
 SHAPECAST_PLANNING inline bool goes_along(const reduction& how, const loop_nest& nest, const operand* operands) {
@@ -117,7 +136,27 @@ SHAPECAST_PLANNING inline bool goes_along(const reduction& how, const loop_nest&
   index_t rows = 1;
   for (int loop = 1; loop < nest.depth; rows *= nest.extent[loop++])
     alike *= operands[0].stride[nest.axis[loop]] == 0 ? nest.extent[loop] : 1;
-  return lanes == 1 || rows <= 8 || row >= 32 * lanes || row >= larger(24, 12 * alike);
+  return lanes == 1 || rows <= 8 || row >= 32 * lanes || row >= larger(least_row_along, 12 * alike);
+}
+
+inline bool has_short_way(const reduction& how, const loop_nest& nest, const operand* operands, int count) {
+  return how.across.short_way != nullptr && how.finish_partials != nullptr && operands[0].stride[nest.axis[0]] == 0 &&
+         how.across.short_way->suits(nest, operands + 2, count - 2, how.across.lanes);
+}
+
+SHAPECAST_PLANNING inline void sweep_short_reduction(const reduction& how, const loop_nest& nest, operand* operands,
+                                                     int count) {
+  const index_t size = operands[1].size;
+  const bool is_result = how.finish_copies && operands[0].stride[nest.axis[1]] == size;
+  const index_t rows = is_result ? nest.extent[1] : even_cut(nest.extent[1], 1024, how.across.lanes);
+  std::byte* partials = is_result ? nullptr : operands[1].type->scratch(rows);
+  block_walk walk(nest, {1, how.span, rows}, operands, count, count);
+  do {
+    const stream out{operands[0].now.data, operands[0].now.row_step, 0};
+    if (!is_result) operands[0].now.data = partials;
+    how.across.short_way->run(how.across.program, operands, walk.rows, how.span);
+    if (!is_result) how.finish_partials(how.reducer, out, {partials, size, 0}, 1, walk.rows, how.span);
+  } while (walk.next());
 }
 
 SHAPECAST_PLANNING inline void sweep_reduction(const reduction& how, const index_t* extents, int rank,
@@ -133,6 +172,7 @@ SHAPECAST_PLANNING inline void sweep_reduction(const reduction& how, const index
                                            : how.axes);
   loop_nest nest;
   plan_loops(extents, rank, operands, count, guide, nest);
+  if (has_short_way(how, nest, operands, count)) return sweep_short_reduction(how, nest, operands, count);
   if (goes_along(how, nest, operands)) {
     // No cut may be shorter than a pack.
     blocking blocks =
@@ -146,12 +186,12 @@ SHAPECAST_PLANNING inline void sweep_reduction(const reduction& how, const index
   }
 
   loop_nest planned;
-  const blocking blocks =
-      across_planner(nest, operands, count, lanes, how.finish_partials != nullptr).lay_out(planned, how.run_limit);
+  const blocking blocks = across_planner(nest, operands, count, lanes, how.finish_partials != nullptr)
+                              .lay_out(planned, how.run_limit * how.rows_per_step);
   partial_row partials(how, planned, blocks.fold, operands, product(planned.extent, blocks.fold - 1) * blocks.columns);
   block_walk walk(planned, blocks, operands, count, first_packed);
   do {
-    operands[0].now = operands[1].now = {partials.accept(walk), operands[1].size, 0};
+    partials.accept(walk);
     run_block(how.across, *operands[1].type, operands, count, walk.rows, walk.length);
   } while (walk.next());
   partials.flush();

@@ -26,6 +26,21 @@ class tile_buffer {
 /// For each axis of a source, the axis of an enclosing `let` whose tiles it follows one to one, or no_axis.
 using axis_labels = const int*;
 
+/// A quicker way through the tiles of some trees.
+class tile_runner {
+ public:
+  /// For a stage and its kernel, or else for a `let`. Returns null if the tree does not suit it.
+  using maker = tile_runner*(stage* work, const kernel* map, source* let);
+
+  /// Returns false, with nothing written, if the tile does not suit it.
+  virtual bool run(const box& tile, std::byte* out, const index_t* strides) = 0;
+
+ protected:
+  ~tile_runner() = default;
+};
+
+enum class source_kind { other, map, reduce, let };
+
 /// Sources live in scratch and are never destroyed.
 class source {
  public:
@@ -95,6 +110,8 @@ class source {
   std::byte* address_of(const box& part) const { return data + held.offset_of(part, stride); }
 
   index_t size() const { return product(extent, rank); }
+  /// Whether it will compute nothing more.
+  bool holds_all() const { return data != nullptr && held.size() == size(); }
   bool too_big_to_keep() const { return recomputable && size() > (index_t{4} << 20) / type.size; }
 
   void widen(box& region, axis_set axes) const {
@@ -112,6 +129,8 @@ class source {
   bool is_shared = false;         // it is the value of a `let`, which loads it
   bool keeps_first_part = false;  // it holds tiles of parts[0] in scratch
   bool sums = false;              // with no stage, it adds in an order that depends on the boxes asked for
+  source_kind kind = source_kind::other;
+  tile_runner::maker* make_runner = nullptr;  // a reduction offers it to the trees above, so others need not compile it
   const stage* inner = nullptr;
   source* const* parts = nullptr;  // the sources that it reads directly
   int part_count = 0;

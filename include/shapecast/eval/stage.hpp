@@ -4,6 +4,7 @@
 
 #include "shapecast/eval/source.hpp"
 #include "shapecast/eval/sweep.hpp"
+#include "shapecast/expr/view.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -27,16 +28,13 @@ class stage {
     }
   }
 
-  /// Points the inputs at a tile.
-  SHAPECAST_PLANNING void position(const box& tile) {
-    for (int k = 1; k < count; ++k) {
-      operand& op = operands[k];
-      if (op.from == nullptr) {
-        op.data = op.origin + dot_product(tile.start, op.stride, rank);
-      } else {
-        fetch(op, tile);
-      }
-    }
+  /// Points an input at a tile.
+  void position(operand& op, const box& tile) const {
+    if (op.from != nullptr) return fetch(op, tile);
+    op.data = op.origin + dot_product(tile.start, op.stride, rank);
+  }
+  SHAPECAST_PLANNING void position(const box& tile) const {
+    for (int k = 1; k < count; ++k) position(operands[k], tile);
   }
 
   /// Points the output at memory whose first element is that of `region`, then calls `work` with each tile's extents.
@@ -45,14 +43,28 @@ class stage {
     for (int axis = 0; axis < rank; ++axis) operands[0].stride[axis] = strides[axis];
     tile_walk walk(region, grain, is_tiled ? tile_elements : PTRDIFF_MAX);
     do {
-      position(walk.tile);
       operands[0].data = out + region.offset_of(walk.tile, strides);
+      if (runner_ != nullptr && runner_->run(walk.tile, operands[0].data, strides)) continue;
+      position(walk.tile);
       work(walk.tile.count);
     } while (walk.next());
   }
 
+  /// The kernel is the same in every call.
   SHAPECAST_PLANNING void map(const kernel& k, const box& region, std::byte* out, const index_t* strides) {
+    if (make_runner != nullptr && !std::exchange(has_run_, true)) runner_ = make_runner(this, &k, nullptr);
     for_each_tile(region, out, strides, [&](const index_t* extents) { sweep(k, extents, rank, operands, count); });
+  }
+
+  /// The axis that a source's index equals, or no_axis.
+  int axis_behind(const linear_form& form) const {
+    int found = no_axis;
+    for (int axis = 0; axis < rank; ++axis) {
+      if (form.stride[axis] == 0) continue;
+      if (form.stride[axis] != 1 || form.offset != 0 || found != no_axis) return no_axis;
+      found = axis;
+    }
+    return found;
   }
 
   /// See source::follow.
@@ -62,14 +74,8 @@ class stage {
       if (op.from == nullptr) continue;
       int followed[max_rank];
       for (int own = 0; own < op.from->rank; ++own) {
-        const linear_form& form = op.coordinate[own];
-        int steps = form.offset != 0 || contains(op.fetched_whole | op.from->indivisible, own) ? 2 : 0;
-        for (int axis = 0; axis < rank; ++axis) {
-          if (form.stride[axis] == 0) continue;
-          steps += form.stride[axis] == 1 ? 1 : 2;
-          followed[own] = labels[axis];
-        }
-        if (steps != 1) followed[own] = -1;
+        const int axis = axis_behind(op.coordinate[own]);
+        followed[own] = axis == no_axis || contains(op.fetched_whole | op.from->indivisible, own) ? no_axis : labels[axis];
       }
       op.from->follow(shared, followed);
     }
@@ -114,12 +120,14 @@ class stage {
   int weight = 0;
   bool is_product = false;  // it runs the matrix kernel, and sums over the axes that its source lacks
   bool is_tiled = false;    // some source is fetched a part at a time
+  tile_runner::maker* make_runner = nullptr;
   index_t grain[max_rank];
 
  private:
   void schedule(operand& op) {
     const source& from = *op.from;
     op.fetched_whole = 0;
+    if (from.make_runner != nullptr) make_runner = from.make_runner;
     // Tiles go in row-major order. After an axis that the source is stretched along, they would come back to its
     // elements, so it is fetched whole on the axes that follow.
     int stretched = -1;
@@ -138,7 +146,7 @@ class stage {
     }
   }
 
-  void fetch(operand& op, const box& tile) const {
+  SHAPECAST_PLANNING void fetch(operand& op, const box& tile) const {
     source& from = *op.from;
     box needed;
     needed_box(op, tile, needed);
@@ -150,6 +158,9 @@ class stage {
       op.data += (form.offset + dot_product(tile.start, form.stride, rank) - from.held.start[own]) * from.stride[own];
     }
   }
+
+  tile_runner* runner_ = nullptr;
+  bool has_run_ = false;
 };
 
 /// An element-wise kernel as a source.
@@ -160,27 +171,27 @@ class map_source final : public source {
         work(extent, rank, scratch_array<operand>(slots + 1), slots + 1) {
     work.operands[0].reset(element, nullptr);
     inner = &work;
+    kind = source_kind::map;
   }
 
   /// Call it once the inputs are bound.
   SHAPECAST_PLANNING void finish(const kernel& k) {
-    kernel_ = k;
+    compute = k;
     work.lanes = k.lanes;
     work.weight = k.weight;
     work.schedule();
+    make_runner = work.make_runner;
     for (int axis = 0; axis < rank; ++axis) grain[axis] = larger(work.grain[axis], axis == rank - 1 ? 64 : 1);
   }
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     if (was_split(region, out, strides, work.is_tiled ? work.grain : nullptr, tile_elements)) return;
-    work.map(kernel_, region, out, strides);
+    work.map(compute, region, out, strides);
   }
   SHAPECAST_PLANNING void follow(const source& shared, axis_labels labels) override { work.follow(shared, labels); }
 
   stage work;
-
- private:
-  kernel kernel_{};
+  kernel compute{};
 };
 
 }  // namespace SHAPECAST_ISA

@@ -1,7 +1,7 @@
 // Runs a kernel over arrays in memory.
 #pragma once
 
-#include "shapecast/eval/block_walk.hpp"
+#include "shapecast/eval/short_rows.hpp"
 
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
@@ -78,15 +78,21 @@ class upward_walk {
   axis_set axes_ = 0;
 };
 
-/// The usual case needs no blocks: one plane of long rows, in which every operand is a run or a splat.
-inline bool run_if_plain(const kernel& k, const loop_nest& nest, operand* operands, int count) {
-  const index_t row = nest.extent[0];
-  if (nest.depth > 2 || row < k.lanes || (nest.extent[1] > 1 && row < 16 * index_t{k.lanes})) return false;
+/// Points the operands at the first plane, unless one is neither a run nor a splat.
+inline bool point_if_plain(const loop_nest& nest, operand* operands, int count) {
   for (int i = 0; i < count; ++i) {
     operand& op = operands[i];
     op.now = {op.data, op.stride[nest.axis[0]], op.stride[nest.axis[1]]};
     if (op.now.step != op.size && op.now.step != 0) return false;
   }
+  return true;
+}
+
+/// The usual case needs no blocks: one plane of long rows, in which every operand is a run or a splat.
+inline bool run_if_plain(const kernel& k, const loop_nest& nest, operand* operands, int count) {
+  const index_t row = nest.extent[0];
+  if (nest.depth > 2 || row < k.lanes || (nest.extent[1] > 1 && may_fold(row, nest.extent[1], k.lanes))) return false;
+  if (!point_if_plain(nest, operands, count)) return false;
   k.run(k.program, operands, nest.extent[1], row);
   return true;
 }
@@ -96,6 +102,7 @@ SHAPECAST_PLANNING inline void sweep(const kernel& k, const index_t* extents, in
   const upward_walk upward(extents, rank, operands, count, 0, ~axis_set{0});
   loop_nest nest;
   plan_loops(extents, rank, operands, count, 0, nest);
+  if (k.short_way != nullptr && k.short_way->sweep(k, nest, operands, count)) return;
   if (run_if_plain(k, nest, operands, count)) return;
   const blocking blocks = plan_sweep(k.lanes, nest, operands, count);
   const scratch_scope scope;

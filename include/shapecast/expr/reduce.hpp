@@ -7,6 +7,13 @@
 
 namespace shapecast::detail {
 
+struct plain_finish {
+  template <class A, class Total>
+  static constexpr A finish(const Total& total, index_t /*count*/) {
+    return static_cast<A>(total);
+  }
+};
+
 /// The operand's elements already have the reducer's accumulator type. Span: how many make one result, or `dyn`.
 template <class S, class Reducer, class Chosen, index_t Span, class Child>
 class reduce_node : public shaped_node<reduce_node<S, Reducer, Chosen, Span, Child>, S> {

@@ -43,7 +43,10 @@ class scratch_stack {
     return stack;
   }
 
-  SHAPECAST_NOINLINE std::byte* take(index_t bytes) {
+  SHAPECAST_NOINLINE std::byte* take(index_t count, index_t size) {
+    index_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+      raise<std::length_error>("scratch memory for this expression overflows");
     bytes = (bytes + index_t{cache_line} - 1) & -index_t{cache_line};
     if (top_.current == nullptr || bytes > top_.current->capacity - top_.used) advance(bytes);
     std::byte* block = reinterpret_cast<std::byte*>(top_.current + 1) + top_.used;
@@ -54,10 +57,9 @@ class scratch_stack {
   /// Room for `count` objects, which are constructed now and destroyed on rewinding, if they need it.
   SHAPECAST_NOINLINE std::byte* take(index_t count, index_t size, void (*construct)(void*, index_t),
                                      void (*destroy)(void*, index_t)) {
-    if (count > PTRDIFF_MAX / 2 / size) raise<std::length_error>("scratch memory for this expression overflows");
-    std::byte* block = take(count * size);
+    std::byte* block = take(count, size);
     if (construct != nullptr) {
-      void* record = take(sizeof(cleanup));
+      void* record = take(1, sizeof(cleanup));
       construct(block, count);
       top_.cleanups = new (record) cleanup{top_.cleanups, destroy, block, count};
     }
@@ -164,7 +166,7 @@ class scratch_scope {
 template <class T>
 T* scratch_array(index_t count) {
   static_assert(std::is_trivially_destructible_v<T>);
-  return reinterpret_cast<T*>(scratch_stack::of_this_thread().take(count, index_t{sizeof(T)}, nullptr, nullptr));
+  return reinterpret_cast<T*>(scratch_stack::of_this_thread().take(count, sizeof(T)));
 }
 
 template <class T, class... Args>

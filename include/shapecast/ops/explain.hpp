@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "shapecast/eval/reduce_sweep.hpp"
+#include "shapecast/eval/strips.hpp"
 #include "shapecast/tensor/tensor.hpp"
 
 namespace shapecast {
@@ -17,7 +17,14 @@ class explainer {
   void describe(source& from, const box& wanted, bool kept, int depth) {
     message line;
     line << from.name << " " << shape_text{from.extent, from.rank};
-    if (kept && !from.is_shared && from.data == nullptr) {
+    const chain* outer = chain_;
+    if (chain_ == nullptr && wanted.size() > 0) chain_ = find_chain(from);
+    if (chain_ != nullptr && outer == chain_ && is_linked(from)) {
+      const index_t rows = smaller(rows_in_strip(*chain_), chain_->rows);
+      const index_t bytes = rows * (from.size() > chain_->rows ? chain_->length : 1) * from.type.size;
+      scratch += kept ? bytes : 0;
+      if (kept) line << ", staged in strips of " << rows << " rows (" << bytes << " bytes)";
+    } else if (kept && !from.is_shared && from.data == nullptr) {
       const index_t bytes = wanted.size() * from.type.size;
       scratch += bytes;
       wanted.size() == from.size() ? line << ", staged once"
@@ -25,15 +32,8 @@ class explainer {
       line << " (" << bytes << " bytes)";
     }
     add(depth, line);
-    if (wanted.size() == 0) return;
-    if (from.inner != nullptr) return describe(*const_cast<stage*>(from.inner), from, wanted, depth + 1);
-    for (int i = 0; i < from.part_count; ++i) {
-      source& part = *from.parts[i];
-      box all;
-      all.cover(part.extent, part.rank);
-      if (all.size() > 0 && part.data == nullptr) all.copy(tile_walk(all, part.grain, tile_elements).tile);
-      describe(part, all, from.keeps_first_part && i == 0, depth + 1);
-    }
+    if (wanted.size() > 0) describe_parts(from, wanted, depth);
+    chain_ = outer;
   }
 
   void add(int depth, const message& line) {
@@ -44,6 +44,32 @@ class explainer {
   index_t scratch = 0;
 
  private:
+  static const chain* find_chain(source& from) {
+    if (from.make_runner == nullptr || (from.kind != source_kind::map && from.kind != source_kind::let)) return nullptr;
+    auto* map = from.kind == source_kind::map ? static_cast<map_source*>(&from) : nullptr;
+    const chain* found = map != nullptr ? scratch_new<chain>(&map->work, &map->compute, nullptr)
+                                        : scratch_new<chain>(nullptr, nullptr, &from);
+    return found->last != nullptr ? found : nullptr;
+  }
+
+  bool is_linked(const source& from) const {
+    if (from.kind == source_kind::let) return is_linked(*from.parts[1]);
+    const link* at = chain_->first;
+    while (at != nullptr && at->work != from.inner) at = at->next;
+    return at != nullptr;
+  }
+
+  void describe_parts(source& from, const box& wanted, int depth) {
+    if (from.inner != nullptr) return describe(*const_cast<stage*>(from.inner), from, wanted, depth + 1);
+    for (int i = 0; i < from.part_count; ++i) {
+      source& part = *from.parts[i];
+      box all;
+      all.cover(part.extent, part.rank);
+      if (all.size() > 0 && part.data == nullptr) all.copy(tile_walk(all, part.grain, tile_elements).tile);
+      describe(part, all, from.keeps_first_part && i == 0, depth + 1);
+    }
+  }
+
   void describe(stage& work, const source& owner, const box& wanted, int depth) {
     box region;
     region.cover(work.extent, work.rank);
@@ -68,13 +94,17 @@ class explainer {
       if (op.from->data == nullptr) fill_row_major(needed[k].count, op.from->rank, op.size, op.from->stride);
       work.take_strides(op);
     }
-    describe_loops(work, walk.tile, depth);
+    describe_loops(work, owner, walk.tile, depth);
     for (int k = 1; k < work.count; ++k) {
       if (work.operands[k].from != nullptr) describe(*work.operands[k].from, needed[k], true, depth);
     }
   }
 
-  void describe_loops(const stage& work, const box& tile, int depth) {
+  void describe_short_rows(const stage& work, const loop_nest& nest, int depth) {
+    add(depth, message() << "loops: rows of " << nest.extent[0] << ", shuffled in registers, SIMD width " << work.lanes);
+  }
+
+  void describe_loops(const stage& work, const source& owner, const box& tile, int depth) {
     loop_nest nest;
     blocking blocks;
     message line;
@@ -83,6 +113,10 @@ class explainer {
                              << work.lanes);
     if (work.how == nullptr) {
       plan_loops(tile.count, work.rank, work.operands, work.count, 0, nest);
+      const short_rows* way =
+          owner.kind == source_kind::map ? static_cast<const map_source&>(owner).compute.short_way : nullptr;
+      if (way != nullptr && way->suits(nest, work.operands + 1, work.count - 1, work.lanes))
+        return describe_short_rows(work, nest, depth);
       blocks = plan_sweep(work.lanes, nest, work.operands, work.count);
     } else if (work.how->depth_axis >= 0) {
       return add(depth, line << "loops: register tiles of " << table_rows << " x " << work.how->table_width
@@ -90,6 +124,7 @@ class explainer {
     } else {
       plan_loops(tile.count, work.rank, work.operands, work.count,
                  largest_input(tile.count, work.rank, work.operands, work.count), nest);
+      if (has_short_way(*work.how, nest, work.operands, work.count)) return describe_short_rows(work, nest, depth);
       line << (goes_along(*work.how, nest, work.operands) ? "along rows; " : "across rows; ");
     }
     line << "loops: ";
@@ -115,6 +150,8 @@ class explainer {
     }
     add(depth, line);
   }
+
+  const chain* chain_ = nullptr;  // that the source being described lies under
 };
 
 }  // namespace SHAPECAST_ISA
@@ -133,6 +170,12 @@ std::string explain(const E& e) {
   message line;
   if constexpr (way == route::tiny) {
     out.add(0, line << "unrolled " << shape_text(shown(e.shape())) << ", SIMD width " << tiny_abi<S, node_type>::lanes);
+  } else if constexpr (way == route::periodic) {
+    constexpr int lanes = wide_abi<fixed_program<S, node_type>>::lanes;
+    constexpr period cut = plan_period(fixed_plan<S, node_type>::layout.nest, lanes);
+    out.add(0, line << "element-wise " << shape_text(shown(e.shape())));
+    out.add(1, message() << "loops: periods of " << cut.steps * cut.inner << ", shuffled in registers, SIMD width " << lanes);
+    out.add(1, message() << "planned at compile time");
   } else if constexpr (way == route::unrolled) {
     out.add(0, line << "unrolled " << shape_text(shown(e.shape())) << ", scalar");
   } else {

@@ -21,14 +21,9 @@ concept reduction_option =
     std::is_same_v<T, axes> || detail::integer<T> || std::is_same_v<T, keepdims_t> || std::is_same_v<T, ddof>;
 
 /// The defaults of a reducer: it accumulates in the element type, and its total is its result.
-struct basic_reducer {
+struct basic_reducer : detail::plain_finish {
   template <class T>
   using accumulator = T;
-
-  template <class A, class Total>
-  static constexpr A finish(const Total& total, index_t /*count*/) {
-    return static_cast<A>(total);
-  }
 };
 
 /// A class like basic_reducer that also has `identity<A>()`, `step(so_far, x)` and `merge(a, b)`.

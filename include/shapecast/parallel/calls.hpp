@@ -16,8 +16,8 @@ void write_on_threads(const parallel_policy& policy, D& destination, const E& e)
   if constexpr (stored_expression<D> && static_shape<S>) {
     using node = std::remove_cvref_t<decltype(capture_as<value_of<D>>(e))>;
     // Loops that are fixed at compile time cannot be shared out.
-    if constexpr (S::static_size >= least_shared_work / 4 &&
-                  choose_route<S, D::is_contiguous, node>() == route::fixed) {
+    constexpr route way = choose_route<S, D::is_contiguous, node>();
+    if constexpr (S::static_size >= least_shared_work / 4 && (way == route::fixed || way == route::periodic)) {
       return run_planned(memory_of(destination), as_planned<S, true>(capture_as<value_of<D>>(e)), operand_shape(e));
     } else {
       write(destination, e);
@@ -51,14 +51,12 @@ auto within(const parallel_policy& policy, F f) {
 
 template <bool WithValue, class F, expression... P>
 auto gradients_on(const parallel_policy& policy, F& loss, const P&... parameters) {
-  const parallel_scope scope(policy);
-  return gradients_of<WithValue>(loss, parameters...);
+  return within(policy, [&] { return gradients_of<WithValue>(loss, parameters...); });
 }
 
 template <class F, operand_like Cotangent, expression... P>
 auto pulled_back_on(const parallel_policy& policy, F& f, const Cotangent& cotangent, const P&... parameters) {
-  const parallel_scope scope(policy);
-  return pulled_back(f, cotangent, parameters...);
+  return within(policy, [&] { return pulled_back(f, cotangent, parameters...); });
 }
 
 }  // namespace SHAPECAST_ISA

@@ -108,7 +108,7 @@ class thread_team final : public team {
   static bool has_pending_parts(source& owner) {
     bool found = false;
     walk_sources(owner, [&](const source& s) {
-      found = found || (&s != &owner && !holds_all(s));
+      found = found || (&s != &owner && !s.holds_all());
       return &s == &owner;
     });
     return found;
@@ -121,7 +121,7 @@ class thread_team final : public team {
     for (int i = 0; i < count_; ++i) {
       const source& s = *sources_[i];
       const auto each = static_cast<double>(s.produced - before[i]);
-      repeats = repeats || (each > 0 && !holds_all(s) && !s.too_big_to_keep() &&
+      repeats = repeats || (each > 0 && !s.holds_all() && !s.too_big_to_keep() &&
                             static_cast<double>(before[i]) + each * static_cast<double>(units) >
                                 2 * static_cast<double>(s.size()));
     }

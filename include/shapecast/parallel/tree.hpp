@@ -23,14 +23,11 @@ inline source** list_sources(source& root, int count) {
   return list;
 }
 
-/// Whether it will compute nothing more.
-inline bool holds_all(const source& s) { return s.data != nullptr && s.held.size() == s.size(); }
-
 /// Whether a sum is still to be computed in a tree. The boxes that it is asked for set the order of its additions.
 inline bool has_pending_sum(source& root) {
   bool found = false;
   walk_sources(root, [&](const source& s) {
-    if (&s != &root && holds_all(s)) return false;  // a root seems to hold all as soon as it starts to load it
+    if (&s != &root && s.holds_all()) return false;  // a root seems to hold all as soon as it starts to load it
     found = found || s.sums || (s.inner != nullptr && (s.inner->how != nullptr || s.inner->is_product));
     return true;
   });
@@ -41,7 +38,7 @@ inline bool has_pending_sum(source& root) {
 inline double pending_work(source& root) {
   double work = 0;
   walk_sources(root, [&](const source& s) {
-    if (&s != &root && (holds_all(s) || s.is_shared)) return false;
+    if (&s != &root && (s.holds_all() || s.is_shared)) return false;
     const stage* inner = s.inner;
     const auto size =
         static_cast<double>(inner != nullptr ? product(inner->extent, inner->rank) : larger(s.effort, s.size()));

@@ -71,7 +71,7 @@ class across_planner {
       const index_t most = lanes_ == 1 ? block_elements
                            : packs     ? larger(2 * block_for(lanes_) / blocks.rows, 16 * lanes_)
                                        : block_for(lanes_);
-      blocks.columns = even_cut(planned.extent[blocks.fold - 1], larger(most / inner, 1));
+      blocks.columns = even_cut(planned.extent[blocks.fold - 1], larger(most / inner, 1), divide_up(lanes_, inner));
     }
     return blocks;
   }

@@ -25,12 +25,14 @@ struct blocking {
 /// The elements of a folded block: 6 KiB of each operand, with 32-byte registers.
 constexpr index_t block_for(index_t lanes) { return 192 * larger(lanes, 4); }
 
-/// The length of nearly equal cuts, each of about `most` at most.
-constexpr index_t even_cut(index_t extent, index_t most) {
+/// The length of nearly equal cuts, each of about `most` at most. The last is no shorter than `least`.
+constexpr index_t even_cut(index_t extent, index_t most, index_t least) {
   if (extent <= most + most / 2) return extent;
-  const index_t length = divide_up(extent, divide_up(extent, most));
+  index_t length = divide_up(extent, divide_up(extent, most));
   const index_t step = length >= 256 ? 32 : length >= 32 ? 8 : 1;
-  return divide_up(length, step) * step;
+  length = divide_up(length, step) * step;
+  while (least > 1 && length < extent && extent % length != 0 && extent % length < least) length += step;
+  return smaller(length, extent);
 }
 
 /// How an operand moves along a row: in a run, not at all, or in a way that needs packing into scratch.
@@ -77,7 +79,7 @@ constexpr blocking plan_fold(const loop_nest& nest, const Operand* operands, int
     if (inner * step > most) step = 1;
     return {fold, smaller(divide_up(divide_up(most / 4, inner), step) * step, extent), extent, true};
   }
-  const index_t columns = even_cut(extent, most / inner);
+  const index_t columns = even_cut(extent, most / inner, divide_up(lanes, inner));
   const bool is_bounded = repacks(nest, operands, count, fold, fold);
   return {fold, columns, smaller(nest.extent[fold], is_bounded ? larger(most / (inner * columns), 1) : PTRDIFF_MAX)};
 }
@@ -98,6 +100,11 @@ constexpr blocking plan_rows(loop_nest& nest, const Operand* operands, int count
   if (!packs) return {1, nest.extent[0], nest.extent[1]};
   const index_t columns = smaller(nest.extent[0], block_elements);
   return {1, columns, smaller(nest.extent[1], block_elements / columns)};
+}
+
+/// Whether one plane of runs and splats might be better in longer rows.
+constexpr bool may_fold(index_t row, index_t rows, index_t lanes) {
+  return row < 16 * lanes && rows * row >= 32 * lanes && (row < 4 * lanes || (row % lanes != 0 && rows >= 32));
 }
 
 template <has_layout Operand>
