@@ -24,8 +24,8 @@ class block_walk {
     pitch_ = inner_ * blocks.columns + (fold == 1 && blocks.rows > 1 && blocks.columns % 64 == 0 ? 16 : 0);
     for (int k = 0; k < count; ++k) {
       operand& op = operands[k];
-      op.move = movement_of(op.stride, op.size, nest, fold);
-      op.now.step = op.move == movement::splat ? 0 : op.size;
+      op.move = movement_of(op, nest, fold);
+      op.now.step = op.move == movement::run ? op.size : op.stride[nest.axis[0]];
       op.now.row_step = row_stride(op);
       if (k < first_packed) {
         op.move = movement::run;

@@ -33,7 +33,7 @@ constexpr axis_set foretold_splats() {
 template <class Node>
 kernel bind_formula(const void* node, binder& to, void* room) {
   using program = program_of<own_site<Node>, Node>;
-  [[maybe_unused]] const operand* inputs = to.next;
+  [[maybe_unused]] operand* inputs = to.next;
   [[maybe_unused]] const int unhoisted = to.shared.unhoisted;
   const program lowered = lower<own_site<Node>>(*static_cast<const Node*>(node), to);
   if constexpr (vectorises<Node>) {
@@ -45,6 +45,7 @@ kernel bind_formula(const void* node, binder& to, void* room) {
       if (repeats_agree(lowered, inputs, to.rank)) return map_kernel<true>(*new (room) sharing<program>{lowered});
     }
   }
+  if constexpr (vectorises<Node> && stepping_inputs<program> != 0) allow_steps(inputs, stepping_inputs<program>);
   kernel made = map_kernel<vectorises<Node>, foretold_splats<Node, program>()>(*new (room) program(lowered));
   if constexpr (constexpr index_t length = short_row_of<own_site<Node>, Node>(); length != 0) {
     constexpr axis_set columns = slots_staying<1, own_site<Node>, Node>;

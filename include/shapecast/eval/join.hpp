@@ -78,14 +78,8 @@ struct zipped {
   Second second;
 };
 
-/// The inputs of a program that are strided views of T.
-template <class Program, class T>
-inline constexpr axis_set strided_inputs = std::is_same_v<Program, strided_input<T>> ? 1 : 0;
-template <class Op, std::size_t... I, class... Parts, class T>
-inline constexpr axis_set strided_inputs<applied<Op, std::index_sequence<I...>, Parts...>, T> =
-    (axis_set{0} | ... | (strided_inputs<Parts, T> << applied_to<Op, Parts...>::template first_slot<I>));
 template <class First, class Second, class T>
-inline constexpr axis_set strided_inputs<zipped<First, Second>, T> =
+requires(!std::is_void_v<T>) inline constexpr axis_set strided_inputs<zipped<First, Second>, T> =
     strided_inputs<First, T> | strided_inputs<Second, T> << First::slots;
 
 /// A zipped program whose inputs Halves are the even or the odd elements of one array, as in a rotation or a complex

@@ -8,20 +8,28 @@ namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
 /// Reads each input as a run or a splat. The branch between them is always predicted, and serves several registers.
-template <int Slots>
+/// Those in Stepping may also go backwards, or in steps of 2.
+template <int Slots, axis_set Stepping = 0>
 struct row_cursor {
   SHAPECAST_INLINE explicit row_cursor(const operand* given) : inputs(given) {
 #pragma GCC unroll 64
     for (int k = Slots - 1; k >= 0; --k) {
       data[k] = inputs[k].now.data;
-      is_splat[k] = inputs[k].now.step == 0;
+      step[k] = inputs[k].now.step;
     }
   }
 
   template <class Abi, class T, int At>
   SHAPECAST_INLINE auto read() const {
     const auto* first = reinterpret_cast<const T*>(data[At]);
-    return __builtin_expect(is_splat[At], false) ? simd::splat<Abi>(read_value(first)) : simd::load<Abi>(first + index);
+    if constexpr (At < 64 && contains(Stepping, At % 64)) {
+      if (__builtin_expect(step[At] == sizeof(T), true)) return simd::load<Abi>(first + index);
+      if (step[At] > 0) return simd::load_every<2, Abi>(first + 2 * index);
+      return step[At] < 0 ? simd::load_every<-1, Abi>(first - index) : simd::splat<Abi>(read_value(first));
+    } else {
+      return __builtin_expect(step[At] == 0, false) ? simd::splat<Abi>(read_value(first))
+                                                    : simd::load<Abi>(first + index);
+    }
   }
 
   SHAPECAST_INLINE void next_row(index_t rows = 1) {
@@ -31,7 +39,7 @@ struct row_cursor {
 
   const operand* inputs;
   const std::byte* data[Slots + 1];
-  bool is_splat[Slots + 1];
+  index_t step[Slots + 1];
   index_t index = 0;
 };
 
@@ -126,7 +134,7 @@ void map_packs(const void* erased, const operand* operands, index_t rows, index_
   const Program program = *static_cast<const Program*>(erased);
   const stream out = operands[0].now;
   lookahead ahead = lookahead_for<Program>(operands);
-  row_cursor<Program::slots> cursor(operands + 1);
+  row_cursor<Program::slots, stepping_inputs<Program>> cursor(operands + 1);
   using abi = wide_abi<Program>;
   T* row = out.at<T>(0);
   // Long rows are cut where the output is aligned, as the inputs then often are too.
@@ -169,7 +177,7 @@ void map_foretold(const void* erased, const operand* operands, index_t rows, ind
   bool holds = length % abi::size == 0 &&
                (length < 16 * abi::size || reinterpret_cast<std::uintptr_t>(out.data) % (abi::lanes * sizeof(T)) == 0);
 #pragma GCC unroll 16
-  for (int k = 0; k < Program::slots; ++k) holds = holds && cursor.is_splat[k] == contains(Splats, k);
+  for (int k = 0; k < Program::slots; ++k) holds = holds && cursor.step[k] == (contains(Splats, k) ? 0 : operands[k + 1].size);
   if (!holds) return map_packs<Program>(erased, operands, rows, length);
   const Program program = *static_cast<const Program*>(erased);
   lookahead ahead = lookahead_for<Program>(operands);

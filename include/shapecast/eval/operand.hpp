@@ -44,6 +44,7 @@ struct operand {
   std::byte* data;
 
   // How a sweep packs it.
+  bool may_step;  // see takes_step
   movement move;
   int twin;  // an earlier operand with the same elements, or 0
   std::byte* buffer;
@@ -68,10 +69,18 @@ struct operand {
     data = origin = static_cast<std::byte*>(const_cast<void*>(memory));
     from = nullptr;
     ahead = nullptr;
-    overlaps = false;
+    overlaps = may_step = false;
     stride[unit_axis] = 0;
   }
+
+  /// Whether a vector kernel can read `now` as it is.
+  bool is_readable() const { return now.step == size || now.step == 0 || takes_step(*this, now.step); }
 };
+
+/// Tells the planner which inputs a kernel can step through.
+inline void allow_steps(operand* inputs, axis_set slots) {
+  for (; slots != 0; slots &= slots - 1) inputs[__builtin_ctzll(slots)].may_step = true;
+}
 
 /// Computes `rows` rows of `length` results into operands[0].now, from the operands that follow.
 using kernel_function = void(const void* program, const operand* operands, index_t rows, index_t length);

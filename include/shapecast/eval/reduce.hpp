@@ -78,6 +78,7 @@ source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, co
     how.across = {accumulate_packs<Reducer, program>, steps, wide_abi<program>::lanes, program::weight};
     how.rows_per_step = sums_groups_apart<Reducer, A> ? row_group : 1;
     how.finish_copies = finishes_as_it_is<Reducer, A, Total>;
+    allow_steps(made.work.operands + 1, stepping_inputs<program>);
     how.along = reduce_packs<Reducer, Total, program>;
     if constexpr (Span == dyn || Span <= short_span)
       how.finish_partials = finish_rows<Reducer, value_of<node_type>, A, Total, A>;

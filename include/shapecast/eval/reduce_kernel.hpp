@@ -34,6 +34,10 @@ struct accumulating {
   const Cursor& rest;
 };
 
+/// Reads the inputs of a step program, after its accumulator.
+template <class Program>
+using step_cursor = row_cursor<Program::slots - 1, (stepping_inputs<Program> >> 1)>;
+
 template <class Abi, class Program, class V, class Cursor>
 SHAPECAST_INLINE V step(const Program& program, const V& so_far, const Cursor& cursor) {
   return program.template get<Abi, 0>(accumulating<Cursor, V>{so_far, cursor});
@@ -65,7 +69,7 @@ struct over_rows {
 
   struct cursor_type {
     row_cursor<1> so_far;
-    row_cursor<Program::slots - 1> rest;
+    step_cursor<Program> rest;
     index_t rows;
     index_t index;
   };
@@ -98,7 +102,7 @@ void accumulate_packs(const void* erased, const operand* operands, index_t rows,
   using A = typename Program::value_type;
   const over_rows<Reducer, Program> program{*static_cast<const Program*>(erased)};
   typename over_rows<Reducer, Program>::cursor_type cursor{row_cursor<1>(operands + 1),
-                                                           row_cursor<Program::slots - 1>(operands + 2), 0, 0};
+                                                           step_cursor<Program>(operands + 2), 0, 0};
   for (; rows > 0; rows -= cursor.rows) {
     cursor.rows = rows > row_group + row_group / 2 ? row_group : rows;
     map_span<wide_abi<Program>>(program, cursor, operands[0].now.at<A>(0), 0, body_end<wide_abi<Program>>(0, length),
@@ -119,7 +123,7 @@ void reduce_packs(const void* erased, const operand* operands, index_t rows, ind
   const Program program = *static_cast<const Program*>(erased);
   const A identity = Reducer::template identity<A>();
   const index_t body = length & -index_t{wide::size};
-  row_cursor<Program::slots - 1> cursor(operands + 2);
+  step_cursor<Program> cursor(operands + 2);
   for (index_t row = 0; row < rows; ++row) {
     if (row > 0) cursor.next_row();
     auto* total = operands[0].now.at<Total>(row);
@@ -149,7 +153,7 @@ void reduce_short_rows(const void* erased, const operand* operands, index_t rows
   using A = typename Program::value_type;
   using abi = typename wide_abi<Program>::single;
   const Program program = *static_cast<const Program*>(erased);
-  const row_cursor<Program::slots - 1> inputs(operands + 2);
+  const step_cursor<Program> inputs(operands + 2);
   A* out = operands[0].now.at<A>(0);
   [&]<int... J>(std::integer_sequence<int, J...>) SHAPECAST_LAMBDA_INLINE {
 #pragma GCC unroll 1

@@ -97,7 +97,7 @@ class strip_runner final : public tile_runner {
     }
   }
 
-  /// Returns false if some operand is neither a run nor a splat.
+  /// Returns false if some operand would need packing.
   bool set_steps() {
     lead_ = output_;
     for (int i = count_; i-- > 0;) {
@@ -105,7 +105,7 @@ class strip_runner final : public tile_runner {
       const index_t across = sides_[i].stride[chain_.row_axis];
       const index_t down = sides_[i].stride[down_];
       op.now = movers_[i].owner->row_axis == no_axis ? stream{nullptr, down, 0} : stream{nullptr, across, down};
-      if (op.now.step != op.size && (op.now.step != 0 || i == output_)) return false;
+      if (i == output_ ? op.now.step != op.size : !op.is_readable()) return false;
       if (across != 0 && down != 0) lead_ = i;
     }
     return true;

@@ -22,7 +22,7 @@ SHAPECAST_PLANNING inline void run_padded(const kernel& k, const element_type& r
       const stream padded{buffers + i * pad, i > 0 ? op.size : result.size, 0};
       if (i > 0) {
         op.type->copy(padded, {original[i].at<std::byte>(row, length - 1), 0, 0}, 1, k.lanes);
-        op.type->copy(padded, {op.now.data, op.size, 0}, 1, length - 1);
+        op.type->copy(padded, {op.now.data, original[i].step, 0}, 1, length - 1);
       }
       op.now = padded;
     }
@@ -78,12 +78,12 @@ class upward_walk {
   axis_set axes_ = 0;
 };
 
-/// Points the operands at the first plane, unless one is neither a run nor a splat.
+/// Points the operands at the first plane, unless one would need packing.
 inline bool point_if_plain(const loop_nest& nest, operand* operands, int count) {
   for (int i = 0; i < count; ++i) {
     operand& op = operands[i];
     op.now = {op.data, op.stride[nest.axis[0]], op.stride[nest.axis[1]]};
-    if (op.now.step != op.size && op.now.step != 0) return false;
+    if (!op.is_readable()) return false;
   }
   return true;
 }

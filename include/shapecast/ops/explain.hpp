@@ -138,12 +138,12 @@ class explainer {
     for (int k = work.how != nullptr ? 2 : 1; k < work.count; ++k) {
       const operand& op = work.operands[k];
       if (op.type->copy == nullptr) continue;
-      const movement move = movement_of(op.stride, op.size, nest, blocks.fold);
+      const movement move = movement_of(op, nest, blocks.fold);
       line << separator
            << (move == movement::run     ? "run"
                : move == movement::splat ? "splat"
-               : work.lanes > 1          ? "packed"
-                                         : "strided");
+               : move == movement::packed && work.lanes > 1 ? "packed"
+               : "strided");
       if (move == movement::packed && work.lanes > 1)
         scratch += length * (blocks.stacks ? 1 : smaller(blocks.rows, panel_rows)) * op.size;
       separator = ", ";

@@ -63,7 +63,7 @@ class across_planner {
     bool packs = false;
     for (int k = 2; k < count_ && lanes_ > 1; ++k) {
       const index_t* strides = operands_[k].stride;
-      packs = packs || (movement_of(strides, operands_[k].size, planned, blocks.fold) == movement::packed &&
+      packs = packs || (movement_of(operands_[k], planned, blocks.fold) == movement::packed &&
                         strides[planned.axis[blocks.fold - (blocks.stacks ? 1 : 0)]] != 0);
     }
     if (packs) blocks.rows = smaller(blocks.rows, blocks.stacks ? larger(2 * block_for(lanes_) / length_, 4) : 32);
@@ -92,6 +92,8 @@ class across_planner {
     const index_t needed = length_ * kept_left_ < lanes_ ? divide_up(lanes_, length_) : 1;
     const index_t affordable = reduced_left_ / least_rows;
     if (length_ >= 16 * lanes_ && !(length_ < 64 * lanes_ && continues_row(loop))) return;
+    // A row that is long enough has less to merge as it is, which counts if merges come often.
+    if (length_ >= 4 * lanes_ && reduced_left_ <= 32) return;
     const index_t wanted = smaller(larger(length_ * reduced_left_ / 32, 12 * lanes_), 128 * lanes_);
     if (extent <= 2 * needed && needed > 1) return take(loop);
     if (extent <= affordable && length_ * extent <= 2 * wanted) return take(loop);
@@ -113,7 +115,7 @@ class across_planner {
   constexpr bool continues_row(int loop) const {
     bool continues = row_ == first_axes(loop);
     for (int k = 2; continues && k < count_; ++k)
-      continues = movement_of(operands_[k].stride, operands_[k].size, nest_, loop + 1) != movement::packed;
+      continues = movement_of(operands_[k], nest_, loop + 1) != movement::packed;
     return continues;
   }
 

@@ -35,8 +35,9 @@ constexpr index_t even_cut(index_t extent, index_t most, index_t least) {
   return smaller(length, extent);
 }
 
-/// How an operand moves along a row: in a run, not at all, or in a way that needs packing into scratch.
-enum class movement { run, splat, packed };
+/// How an operand moves along a row: in a run, not at all, by a step that the kernel can take, or in a way that needs
+/// packing into scratch.
+enum class movement { run, splat, stepped, packed };
 
 constexpr movement movement_of(const index_t* strides, index_t size, const loop_nest& nest, int fold) {
   bool runs = true;
@@ -53,12 +54,26 @@ concept has_layout = has_strides<Operand> && requires(const Operand& operand) {
   operand.size;
 };
 
+/// A kernel that `may_step` through an operand reads it backwards, or every second element of it, as it lies.
+template <has_layout Operand>
+constexpr bool takes_step(const Operand& op, index_t step) {
+  if constexpr (requires { op.may_step; }) return op.may_step && (step == 2 * op.size || step == -op.size);
+  return false;
+}
+
+template <has_layout Operand>
+constexpr movement movement_of(const Operand& op, const loop_nest& nest, int fold) {
+  const index_t step = op.stride[nest.axis[0]];
+  if (!takes_step(op, step)) return movement_of(op.stride, op.size, nest, fold);
+  return movement_of(op.stride, step, nest, fold) == movement::run ? movement::stepped : movement::packed;
+}
+
 /// Whether an operand would be packed again for each step of a loop, in rows made of `fold` loops.
 template <has_layout Operand>
 constexpr bool repacks(const loop_nest& nest, const Operand* operands, int count, int fold, int loop) {
   for (int k = 0; k < count; ++k) {
     if (operands[k].stride[nest.axis[loop]] != 0 &&
-        movement_of(operands[k].stride, operands[k].size, nest, fold) == movement::packed)
+        movement_of(operands[k], nest, fold) == movement::packed)
       return true;
   }
   return false;
@@ -89,7 +104,7 @@ template <has_layout Operand>
 constexpr blocking plan_rows(loop_nest& nest, const Operand* operands, int count) {
   bool packs = false;
   for (int k = 0; k < count; ++k) {
-    if (movement_of(operands[k].stride, operands[k].size, nest, 1) != movement::packed) continue;
+    if (movement_of(operands[k], nest, 1) != movement::packed) continue;
     packs = true;
     for (int loop = 1; loop < nest.depth; ++loop) {
       if (magnitude(operands[k].stride[nest.axis[loop]]) != operands[k].size) continue;
