@@ -54,7 +54,15 @@ TEST_CASE("long static rows get fixed loops") {
   check_route<route::fixed, float, shape<101>, float, shape<101>>();
   check_route<route::fixed, float, shape<5, 37>, float, shape<5, 1>>();
   check_route<route::fixed, double, shape<3, 4, 19>, std::int16_t, shape<3, 1, 19>>();
-  check_route<route::fixed, std::uint8_t, shape<3, 70>, std::uint8_t, shape<70>>();
+  check_route<route::fixed, std::uint8_t, shape<3, 170>, std::uint8_t, shape<170>>();
+}
+
+TEST_CASE("short static rows are shuffled together a period at a time") {
+  check_route<route::periodic, float, shape<700, 3>, float, shape<3>>();
+  check_route<route::periodic, float, shape<67, 2>, float, shape<67, 1>>();
+  check_route<route::periodic, double, shape<3, 11, 5>, float, shape<3, 1, 5>>();
+  check_route<route::periodic, int, shape<9, 2, 2, 3>, int, shape<9, 1, 2, 1>>();
+  check_route<route::periodic, float, shape<7, 13>, float, shape<7, 1>>();
 }
 
 TEST_CASE("a result beyond the caches is right, streamed from registers or not") {
@@ -73,7 +81,7 @@ TEST_CASE("a result beyond the caches is right, streamed from registers or not")
 }
 
 TEST_CASE("the rest is planned at run time") {
-  check_route<route::planned, float, shape<700, 3>, float, shape<3>>();
+  check_route<route::planned, float, shape<700, 3>, float, shape<dyn>>(shape<dyn>{3});
   check_route<route::planned, float, shape<9, 40>, float, shape<dyn, 1>>(shape<dyn, 1>{9});
 }
 

@@ -174,10 +174,12 @@ SHAPECAST_INLINE void run_periodic_loop(const Program& program, T* out, const st
   if constexpr (Loop == cut.loop) {
     constexpr axis_set stay = (axis_set{0} | ... | (steps[K] == 0 ? only(K) : 0));
     constexpr index_t advance[] = {cut.steps * steps[K]..., 0};
-    if constexpr (cut.count > 0) map_periods<Plan, cut.steps * cut.inner, stay>(program, out, data, advance, cut.count, slots);
+    if constexpr (cut.count > 0)
+      map_periods<Plan, cut.steps * cut.inner, stay>(program, out, data, advance, cut.count, slots);
     if constexpr (cut.rest > 0) {
       const std::byte* const later[] = {data[K] + cut.count * advance[K]..., nullptr};
-      map_periods<Plan, cut.rest * cut.inner, 0>(program, out + cut.count * cut.steps * cut.inner, later, advance, 1, slots);
+      map_periods<Plan, cut.rest * cut.inner, 0>(program, out + cut.count * cut.steps * cut.inner, later, advance, 1,
+                                                 slots);
     }
   } else {
     constexpr index_t extent = Plan::layout.nest.extent[Loop];
@@ -248,8 +250,8 @@ SHAPECAST_INLINE void run_tiny(T* out, const Node& node, std::integer_sequence<i
   constexpr index_t last = S::static_size - Abi::lanes;
   fixed_binder<plan::slots> inputs{};
   const auto program = lower<site<S::static_size, true, true>>(node, inputs);
-  const simd::pack<T, Abi> results[] = {
-      program.template get<Abi, 0>(shuffling_cursor<plan, smaller(P * Abi::lanes, last), S::static_size>{inputs.data})...};
+  const simd::pack<T, Abi> results[] = {program.template get<Abi, 0>(
+      shuffling_cursor<plan, smaller(P * Abi::lanes, last), S::static_size>{inputs.data})...};
   (simd::store(out + smaller(P * Abi::lanes, last), results[P]), ...);
 }
 

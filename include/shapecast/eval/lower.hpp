@@ -157,8 +157,8 @@ using program_of = decltype(lower<Site>(std::declval<const Node&>(), std::declva
 template <class S, int FromEnd>
 inline constexpr bool stays_along = ranked_shape<S>;
 template <class S, int FromEnd>
-requires(S::static_rank >= FromEnd) inline constexpr bool stays_along<S, FromEnd> =
-    S::static_extents[S::static_rank - FromEnd] == 1;
+requires(S::static_rank >=
+         FromEnd) inline constexpr bool stays_along<S, FromEnd> = S::static_extents[S::static_rank - FromEnd] == 1;
 
 /// The inputs of a node's program that are stretched so. It is only a guess at their strides, which views may change.
 template <int FromEnd, class Site, class Node>
@@ -168,12 +168,12 @@ inline constexpr axis_set slots_staying = stays_along<shape_of<Node>, FromEnd>
 template <int FromEnd, class Site, class S, class Op, class... Children>
 requires(!stays_along<S, FromEnd> && place<map_node<S, Op, Children...>, Site>() == placement::fused)  //
     inline constexpr axis_set slots_staying<FromEnd, Site, map_node<S, Op, Children...>> = [] {
-  using inner = inner_site<Site, Op, Children...>;
-  axis_set found = 0;
-  int slot = 0;
-  ((found |= slots_staying<FromEnd, inner, Children> << slot, slot += program_of<inner, Children>::slots), ...);
-  return found;
-}();
+      using inner = inner_site<Site, Op, Children...>;
+      axis_set found = 0;
+      int slot = 0;
+      ((found |= slots_staying<FromEnd, inner, Children> << slot, slot += program_of<inner, Children>::slots), ...);
+      return found;
+    }();
 
 /// The last extent of a node, if it is static, short, and one of several, and the node is cheap enough to unroll; or 0.
 template <class Site, class Node, class S = shape_of<Node>>

@@ -177,7 +177,8 @@ void map_foretold(const void* erased, const operand* operands, index_t rows, ind
   bool holds = length % abi::size == 0 &&
                (length < 16 * abi::size || reinterpret_cast<std::uintptr_t>(out.data) % (abi::lanes * sizeof(T)) == 0);
 #pragma GCC unroll 16
-  for (int k = 0; k < Program::slots; ++k) holds = holds && cursor.step[k] == (contains(Splats, k) ? 0 : operands[k + 1].size);
+  for (int k = 0; k < Program::slots; ++k)
+    holds = holds && cursor.step[k] == (contains(Splats, k) ? 0 : operands[k + 1].size);
   if (!holds) return map_packs<Program>(erased, operands, rows, length);
   const Program program = *static_cast<const Program*>(erased);
   lookahead ahead = lookahead_for<Program>(operands);

@@ -35,7 +35,7 @@ struct lookahead {
 };
 
 struct operand {
-  stream now;  // the block that the kernel is working on
+  stream now;              // the block that the kernel is working on
   const lookahead* ahead;  // for an output: what to prefetch in place of the kernel's own operands, or null
 
   // The array that is being swept.

@@ -43,7 +43,7 @@ concept reduces_packs = simd::packable<A> && requires {
 /// Whether the reducer has the default `finish`, which gives an accumulator back unchanged.
 template <class Reducer, class A, class Total>
 concept finishes_as_it_is = requires {
-  requires &Reducer::template finish<A, Total> == &plain_finish::finish<A, Total>;
+  requires& Reducer::template finish<A, Total> == &plain_finish::finish<A, Total>;
 };
 
 template <class Reducer, class A>

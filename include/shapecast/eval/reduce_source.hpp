@@ -114,7 +114,8 @@ class reduce_source final : public source {
   reduction how{};
 
  private:
-  /// The usual small case needs no tiles or blocks: a few long rows in memory, in which every input is a run or a splat.
+  /// The usual small case needs no tiles or blocks: a few long rows in memory, in which every input is a run or a
+  /// splat.
   bool run_if_plain(const box& region, std::byte* out, const index_t* strides) {
     const index_t rows = region.size();
     if (work.is_tiled || rows > tile_elements / 4 || !can_go_along(how.span)) return false;
@@ -122,7 +123,8 @@ class reduce_source final : public source {
     locate(region, strides, read, work.operands[0].stride);
     work.position(read);
     loop_nest nest;
-    plan_loops(read.count, work.rank, work.operands, work.count, largest_input(read.count, work.rank, work.operands, work.count), nest);
+    plan_loops(read.count, work.rank, work.operands, work.count,
+               largest_input(read.count, work.rank, work.operands, work.count), nest);
     if (nest.depth > 2 || nest.extent[0] != how.span || work.operands[0].stride[nest.axis[0]] != 0 ||
         (rows > 1 && work.operands[0].stride[nest.axis[1]] != type.size) || rows * how.span >= chunk_elements ||
         !point_if_plain(nest, work.operands + 2, work.count - 2))

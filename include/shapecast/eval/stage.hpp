@@ -75,7 +75,8 @@ class stage {
       int followed[max_rank];
       for (int own = 0; own < op.from->rank; ++own) {
         const int axis = axis_behind(op.coordinate[own]);
-        followed[own] = axis == no_axis || contains(op.fetched_whole | op.from->indivisible, own) ? no_axis : labels[axis];
+        followed[own] =
+            axis == no_axis || contains(op.fetched_whole | op.from->indivisible, own) ? no_axis : labels[axis];
       }
       op.from->follow(shared, followed);
     }

@@ -101,7 +101,8 @@ class explainer {
   }
 
   void describe_short_rows(const stage& work, const loop_nest& nest, int depth) {
-    add(depth, message() << "loops: rows of " << nest.extent[0] << ", shuffled in registers, SIMD width " << work.lanes);
+    add(depth,
+        message() << "loops: rows of " << nest.extent[0] << ", shuffled in registers, SIMD width " << work.lanes);
   }
 
   void describe_loops(const stage& work, const source& owner, const box& tile, int depth) {
@@ -140,10 +141,10 @@ class explainer {
       if (op.type->copy == nullptr) continue;
       const movement move = movement_of(op, nest, blocks.fold);
       line << separator
-           << (move == movement::run     ? "run"
-               : move == movement::splat ? "splat"
+           << (move == movement::run                        ? "run"
+               : move == movement::splat                    ? "splat"
                : move == movement::packed && work.lanes > 1 ? "packed"
-               : "strided");
+                                                            : "strided");
       if (move == movement::packed && work.lanes > 1)
         scratch += length * (blocks.stacks ? 1 : smaller(blocks.rows, panel_rows)) * op.size;
       separator = ", ";
@@ -174,7 +175,8 @@ std::string explain(const E& e) {
     constexpr int lanes = wide_abi<fixed_program<S, node_type>>::lanes;
     constexpr period cut = plan_period(fixed_plan<S, node_type>::layout.nest, lanes);
     out.add(0, line << "element-wise " << shape_text(shown(e.shape())));
-    out.add(1, message() << "loops: periods of " << cut.steps * cut.inner << ", shuffled in registers, SIMD width " << lanes);
+    out.add(1, message() << "loops: periods of " << cut.steps * cut.inner << ", shuffled in registers, SIMD width "
+                         << lanes);
     out.add(1, message() << "planned at compile time");
   } else if constexpr (way == route::unrolled) {
     out.add(0, line << "unrolled " << shape_text(shown(e.shape())) << ", scalar");

@@ -159,18 +159,26 @@ class thread_team final : public team {
     int position = 0;
     while (owner != nullptr && sources_[position] != owner) ++position;
 
+    const index_t counted = owner != nullptr ? count_ : 0;
+    auto* loaded = scratch_array<index_t>(workers * counted);
+    for (index_t i = 0; i < workers * counted; ++i) loaded[i] = 0;
+
     work_queue queue(ranges);
     auto job = [&](int worker) {
       const scratch_scope own;
       queue.drain([&](index_t range) {
         // Every range starts from the same state, so it does not matter which thread takes it.
-        for (int i = 0; owner != nullptr && i < count_; ++i) copy_state(*twins[worker][i], *sources_[i]);
+        for (int i = 0; i < counted; ++i) copy_state(*twins[worker][i], *sources_[i]);
         run(what, owner != nullptr ? twins[worker][position] : nullptr, first + (last - first) * range / ranges,
             first + (last - first) * (range + 1) / ranges);
+        for (int i = 0; i < counted; ++i)
+          loaded[worker * counted + i] += twins[worker][i]->produced - sources_[i]->produced;
       });
     };
     pool_.run(pool_.pool, workers, {[](void* f, int worker) { (*static_cast<decltype(job)*>(f))(worker); }, &job});
     queue.rethrow();
+    // Later requests must see the counts that one thread would have reached.
+    for (index_t i = 0; i < workers * counted; ++i) sources_[i % counted]->produced += loaded[i];
   }
 
   const erased_pool& pool_;

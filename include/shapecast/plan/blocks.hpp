@@ -72,8 +72,7 @@ constexpr movement movement_of(const Operand& op, const loop_nest& nest, int fol
 template <has_layout Operand>
 constexpr bool repacks(const loop_nest& nest, const Operand* operands, int count, int fold, int loop) {
   for (int k = 0; k < count; ++k) {
-    if (operands[k].stride[nest.axis[loop]] != 0 &&
-        movement_of(operands[k], nest, fold) == movement::packed)
+    if (operands[k].stride[nest.axis[loop]] != 0 && movement_of(operands[k], nest, fold) == movement::packed)
       return true;
   }
   return false;

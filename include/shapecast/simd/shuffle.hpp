@@ -102,7 +102,9 @@ SHAPECAST_INLINE pack<T, A> unzip(const pack<T, A>& a, const pack<T, A>& b, indi
 /// Every Step-th element of Step registers, from First.
 template <int Step, int First, class T, class A>
 SHAPECAST_INLINE pack<T, A> column_of(const pack<T, A>* rows) {
-  if constexpr (Step % 2 == 1) {
+  if constexpr (Step == 1) {
+    return rows[0];
+  } else if constexpr (Step % 2 == 1) {
     return blend_column<Step, First>(rows, make_indices<A::lanes>{}, make_indices<Step - 1>{});
   } else {
     return [&]<int... J>(indices<J...>) SHAPECAST_LAMBDA_INLINE {

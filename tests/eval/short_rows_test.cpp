@@ -1,0 +1,80 @@
+// A short static last axis under run-time extents, and inputs that go backwards or in steps of 2.
+#include "support/lanes.hpp"
+
+using namespace reference;
+using sc::dyn;
+using sc::shape;
+using sc::tensor;
+
+namespace {
+
+/// Run-time extents of 1 stretch, so some trials do not lie as their types suggest.
+template <class T, class U, index_t Length>
+void check_short_rows() {
+  for (int seed = 0; seed < 40; ++seed) {
+    generator random(seed);
+    const index_t planes = random.between(1, 2);
+    const index_t rows = random.one_in(4) ? random.between(1000, 1300) : random.between(1, 80);
+    CAPTURE(Length, seed, planes, rows);
+    tensor<T, shape<dyn, dyn, Length>> x(shape<dyn, dyn, Length>{planes, rows});
+    tensor<U, shape<dyn, 1>> column(shape<dyn, 1>{random.one_in(8) ? 1 : rows});
+    tensor<T, shape<dyn, 1, Length>> row(shape<dyn, 1, Length>{random.one_in(2) ? 1 : planes});
+    random.fill(x), random.fill(column), random.fill(row);
+
+    const auto e = x * column - row;
+    const auto expected =
+        reference::map([](T a, U b, T c) { return static_cast<T>(a * b - c); }, read(x), read(column), read(row));
+    REQUIRE(difference(e, expected) == "");
+    REQUIRE(difference(sc::max<-1>(e), reduce<T>(expected, {-1}, false, max_of)) == "");
+    x = e;
+    REQUIRE(difference(x, expected) == "");
+  }
+}
+
+}  // namespace
+
+TEST_CASE("short static rows match the reference, in place too") {
+  check_short_rows<float, std::uint8_t, 3>();
+  check_short_rows<double, double, 2>();
+  check_short_rows<std::int16_t, bool, 6>();
+}
+
+TEST_CASE("short rows are shuffled in registers, and give the bits of other shapes") {
+  const tensor<float> any = random_floats({1003, 5}) / 7;
+  const tensor<float, shape<dyn, 5>> points = any;
+  const auto unit = [](const auto& p) { return p / sc::sqrt(sc::mean<-1>(sc::square(p), sc::keepdims)); };
+  CHECK(sc::array_equal(sc::eval(unit(points)), sc::eval(unit(any))));
+  CHECK_THAT(sc::explain(unit(points)), ContainsSubstring("rows of 5, shuffled") && !ContainsSubstring("packed"));
+}
+
+TEST_CASE("reversed and stepped inputs are read as they lie") {
+  const index_t step = GENERATE(-1, 2);
+  for (index_t length = 1; length < 150; ++length) {
+    CAPTURE(step, length);
+    // The buffer ends with the last element, so a sanitizer sees any read beyond it.
+    const auto memory = generator(1).values<std::int16_t>({(length - 1) * std::abs(step) + 1}).values;
+    const std::int16_t* first = step < 0 ? &memory.back() : memory.data();
+    const auto x = sc::view(first, sc::any_shape{1, 1, length}, {0, 0, step});
+    const auto values = read_memory(first, {1, 1, length}, {0, 0, step});
+    REQUIRE(difference(x * 0.5, reference::map([](std::int16_t a) { return a * 0.5; }, values)) == "");
+    REQUIRE(difference(sc::min<-1>(x), reduce<std::int16_t>(values, {-1}, false, min_of)) == "");
+    if (length > 100) REQUIRE_THAT(sc::explain(x * 0.5), ContainsSubstring("inputs: strided"));
+  }
+}
+
+TEST_CASE("a few elements that overlap their destination are read first") {
+  tensor<int> memory = sc::arange<int>(12);
+  const auto at = [&](int first, const sc::any_shape& s) { return sc::view(memory.data() + first, s); };
+  SECTION("shifted") {
+    sc::assign(at(1, sc::any_shape{5}), at(0, sc::any_shape{5}) * 1);
+    check_values<int>(at(0, sc::any_shape{6}), {0, 0, 1, 2, 3, 4});
+  }
+  SECTION("its own first row") {
+    sc::assign(at(0, {2, 3}), at(0, {2, 3}) - at(0, sc::any_shape{3}));
+    check_values<int>(at(0, sc::any_shape{6}), {0, 0, 0, 3, 3, 3});
+  }
+  SECTION("transposed") {
+    sc::assign(at(0, {2, 2}), sc::transpose(at(0, {2, 2})) + 0);
+    check_values<int>(at(0, sc::any_shape{4}), {0, 2, 1, 3});
+  }
+}
