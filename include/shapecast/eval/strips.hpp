@@ -25,18 +25,11 @@ class strip_runner final : public tile_runner {
       : chain_(links),
         strip_rows_(rows_in_strip(links)),
         sides_(scratch_array<strided>(links.operand_count)),
-        movers_(scratch_array<mover>(links.operand_count)) {
-    const index_t rows = smaller(strip_rows_ + chain_.least_rows, chain_.rows);
-    for (link* at = chain_.first; at != chain_.last; at = at->next) {
-      operand& out = at->work->operands[0];
-      if (at->fold != nullptr) out.buffer = out.type->scratch(rows);
-      at->buffer = at->fold != nullptr ? at->fold->type.scratch(rows)
-                                       : out.type->scratch(rows * (at->gives_rows() ? chain_.length : 1));
-    }
-  }
+        movers_(scratch_array<mover>(links.operand_count)) {}
 
   SHAPECAST_PLANNING bool run(const box& tile, std::byte* out, const index_t* strides) override {
     if (tile.count[chain_.row_axis] != chain_.length) return false;
+    reserve(smaller(strip_rows_ + chain_.least_rows, tile.size() / chain_.length));
     count_ = 0;
     for (const link* at = chain_.first; at != nullptr; at = at->next) place(*at, tile, out, strides);
 
@@ -67,6 +60,17 @@ class strip_runner final : public tile_runner {
     const link* owner;
     operand* op;
   };
+
+  void reserve(index_t rows) {
+    if (rows <= reserved_rows_) return;
+    reserved_rows_ = rows = larger(rows, 2 * reserved_rows_);
+    for (link* at = chain_.first; at != chain_.last; at = at->next) {
+      operand& out = at->work->operands[0];
+      if (at->fold != nullptr) out.buffer = out.type->scratch(rows);
+      at->buffer = at->fold != nullptr ? at->fold->type.scratch(rows)
+                                       : out.type->scratch(rows * (at->gives_rows() ? chain_.length : 1));
+    }
+  }
 
   /// Lays a link's operands in memory over the root's axes, and points the others at the buffers.
   void place(const link& at, const box& tile, std::byte* out, const index_t* strides) {
@@ -138,6 +142,7 @@ class strip_runner final : public tile_runner {
 
   chain chain_;
   index_t strip_rows_;
+  index_t reserved_rows_ = 0;
   strided* sides_;  // of the movers
   mover* movers_;
   int count_ = 0;

@@ -20,8 +20,9 @@ class explainer {
     const chain* outer = chain_;
     if (chain_ == nullptr && wanted.size() > 0) chain_ = find_chain(from);
     if (chain_ != nullptr && outer == chain_ && is_linked(from)) {
-      const index_t rows = smaller(rows_in_strip(*chain_), chain_->rows);
-      const index_t bytes = rows * (from.size() > chain_->rows ? chain_->length : 1) * from.type.size;
+      const index_t width = from.size() > chain_->rows ? chain_->length : 1;
+      const index_t rows = smaller(rows_in_strip(*chain_), divide_up(wanted.size(), width));
+      const index_t bytes = rows * width * from.type.size;
       scratch += kept ? bytes : 0;
       if (kept) line << ", staged in strips of " << rows << " rows (" << bytes << " bytes)";
     } else if (kept && !from.is_shared && from.data == nullptr) {

@@ -1,11 +1,9 @@
 // Shares out the loops of one evaluation. The units are those that one thread would go through, so the bits are too.
 #pragma once
 
-#include <atomic>
-#include <exception>
-
 #include "shapecast/eval/binder.hpp"
 #include "shapecast/parallel/pool.hpp"
+#include "shapecast/parallel/queue.hpp"
 #include "shapecast/parallel/tree.hpp"
 
 namespace shapecast::detail {
@@ -15,36 +13,6 @@ inline namespace SHAPECAST_ISA {
 inline constexpr index_t least_shared_work = 128 << 10;
 /// Threads take the units in at most this many ranges, however many threads there are.
 inline constexpr index_t most_ranges = 256;
-
-/// Hands out numbers to workers, and keeps the first exception.
-class work_queue {
- public:
-  explicit work_queue(index_t count) : count_(count) {}
-
-  template <class Run>
-  void drain(Run run) noexcept {
-#ifdef __cpp_exceptions
-    try {
-#endif
-      for (index_t i = 0; (i = next_.fetch_add(1, std::memory_order_relaxed)) < count_;) run(i);
-#ifdef __cpp_exceptions
-    } catch (...) {
-      next_.store(count_, std::memory_order_relaxed);
-      if (!failed_.exchange(true)) failure_ = std::current_exception();
-    }
-#endif
-  }
-
-  void rethrow() const {
-    if (failure_) std::rethrow_exception(failure_);
-  }
-
- private:
-  index_t count_;
-  std::atomic<index_t> next_ = 0;
-  std::atomic<bool> failed_ = false;
-  std::exception_ptr failure_;
-};
 
 class thread_team final : public team {
  public:
@@ -163,10 +131,10 @@ class thread_team final : public team {
     auto* loaded = scratch_array<index_t>(workers * counted);
     for (index_t i = 0; i < workers * counted; ++i) loaded[i] = 0;
 
-    work_queue queue(ranges);
+    work_queue queue(ranges, workers);
     auto job = [&](int worker) {
       const scratch_scope own;
-      queue.drain([&](index_t range) {
+      queue.drain(worker, [&](index_t range) {
         // Every range starts from the same state, so it does not matter which thread takes it.
         for (int i = 0; i < counted; ++i) copy_state(*twins[worker][i], *sources_[i]);
         run(what, owner != nullptr ? twins[worker][position] : nullptr, first + (last - first) * range / ranges,
