@@ -103,6 +103,23 @@ def builds():
     return {"builds": f"{stamp()}\n\n" + table(["row", *variants], [*lines, ["geometric mean", *means]])}
 
 
+def cost_of_compiling(operands, rank, extent):
+    """CPU seconds and peak megabytes."""
+    command = [os.environ.get("CXX", "g++"), "-std=c++20", "-O2", "-DNDEBUG", f"-I{ROOT / 'include'}", f"-DOPERANDS={operands}",
+               f"-DRANK={rank}", f"-DEXTENT={extent}", "-c", str(ROOT / "bench/compile_time/growth.cpp"), "-o", os.devnull]
+    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
+    if status != 0:
+        sys.exit("growth.cpp did not compile")
+    return f"{usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
+
+
+def growth():
+    sizes = [(12, 2), (25, 2), (50, 2), (12, 4), (12, 8), (50, 8)]
+    lines = [[str(operands), str(rank), *(cost_of_compiling(operands, rank, extent) for extent in (6, "sc::dyn"))]
+             for operands, rank in sizes]
+    return {"growth": f"{stamp()}\n\n" + table(["operands", "rank", "static extents", "run-time extents"], lines)}
+
+
 def printed(name, *command):
     return {name: f"{stamp()}\n\n{output_of(*command)}"}
 
@@ -115,6 +132,7 @@ SECTIONS = {
     "network": lambda: printed("network", program("bench_network")),
     "load": lambda: printed("load", sys.executable, ROOT / "bench/load/run.py"),
     "compile": lambda: {"compile": output_of(ROOT / "bench/compile_time.sh")},
+    "growth": growth,
     "depth": lambda: {"depth": output_of(ROOT / "bench/depth.sh")},
 }
 

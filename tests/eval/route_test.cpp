@@ -65,6 +65,14 @@ TEST_CASE("short static rows are shuffled together a period at a time") {
   check_route<route::periodic, float, shape<7, 13>, float, shape<7, 1>>();
 }
 
+TEST_CASE("short rows of very many operands are not unrolled") {
+  const tensor<float, shape<64, 2>> a;
+  const tensor<float, shape<2>> b;
+  const auto twice = [](const auto& e) { return e + e; };
+  using many = decltype(b + twice(twice(twice(twice(twice(twice(a)))))));
+  STATIC_REQUIRE(sc::detail::choose_route<shape<64, 2>, true, many>() == route::planned);
+}
+
 TEST_CASE("a result beyond the caches is right, streamed from registers or not") {
   constexpr index_t rows = sc::detail::streamed_bytes / 8 / 64;
   const tensor<double, shape<rows, 1>> column = sc::unsqueeze<1>(sc::arange<double, rows>());

@@ -89,6 +89,21 @@ TEST_CASE("sums have the same bits over any axes and layout") {
   CHECK(shared >= 12);
 }
 
+TEST_CASE("rows that go backwards have the same bits") {
+  const floats x = noise({20000, 30});
+  CHECK(check_bits(sc::sum<-1>(sc::flip<-1>(x))));
+  CHECK(check_bits(x - sc::sum<-1>(sc::flip<-1>(x), sc::keepdims)));
+}
+
+TEST_CASE("threads do not make a shared value whole, however many read it") {
+  const sc::tensor<std::uint8_t> bytes(sc::any_shape{40'000'000});
+  spawning_pool pool{2};
+  sc::release_scratch();
+  const auto e = sc::max(sc::let(~bytes, [](const auto& v) { return v | v | v | v; }));
+  CHECK(sc::eval(sc::par.on(pool), e).item() == 255);
+  CHECK(sc::scratch_bytes() < bytes.nbytes() / 10);
+}
+
 TEST_CASE("staged work has the same bits") {
   const floats x = noise({6, 130, 301});
   CHECK(check_bits(sc::softmax<-1>(x)));

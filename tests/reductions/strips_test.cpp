@@ -85,3 +85,11 @@ TEST_CASE("a shared value is computed once, whether or not all its readers go by
   CHECK(difference(sc::flip<1>(mixed), by_rows) == "");
   CHECK(calls == x.size());
 }
+
+TEST_CASE("a value that a chain never reads is not computed") {
+  const tensor<float> x = random_floats({100});
+  index_t calls = 0;
+  const tensor<float> y = sc::let(sc::map(counter{&calls}, x), [&](const auto&) { return x - sc::max(x); });
+  CHECK(difference(y, reference::map(std::minus{}, read(x), reduce<float>(read(x), {0}, true, max_of))) == "");
+  CHECK(calls == 0);
+}

@@ -15,7 +15,8 @@ struct link {
   int label[max_rank];        // for each axis of the stage, the root's axis that it follows, or no_axis
   int row_axis;               // no_axis if it has one element for each row
   link** feeds;               // for each operand, the link that computes it, or null
-  std::byte* buffer;
+  std::byte* buffer;          // for a strip of its results
+  std::byte* totals;
   link* next;
 
   bool gives_rows() const { return map != nullptr && row_axis != no_axis; }
@@ -97,9 +98,10 @@ class chain {
   }
 
   link* add_let(let_source& let, const int* own_labels) {
+    if (let.shared.readers == 0 || let.shared.holds_all()) return nullptr;
     int labels[max_rank];
     let.label_value(own_labels, labels);
-    open_value open{&let.shared, let.shared.holds_all() ? nullptr : add(let.shared.value, labels), labels, open_};
+    open_value open{&let.shared, add(let.shared.value, labels), labels, open_};
     if (open.value == nullptr) return nullptr;
     open_ = &open;
     link* body = add(*let.parts[1], own_labels);

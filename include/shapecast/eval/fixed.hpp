@@ -309,7 +309,7 @@ constexpr route choose_route() {
       const bool is_huge = size >= streamed_bytes / index_t{sizeof(value_of<Node>)} && !is_streamed<plan, program>;
       if (!is_huge && !may_share && !flat_tree<Node>::hoists(size)) {
         using abi = wide_abi<program>;
-        if (row < abi::size && size > row && size >= abi::lanes && shuffles_quickly<program> &&
+        if (row < abi::size && size > row && size >= abi::lanes && plan::slots <= 32 && shuffles_quickly<program> &&
             plan_period(plan::layout.nest, abi::lanes).registers(abi::lanes) * (plan::slots + 1) <= periodic_work)
           return route::periodic;
         if (plan::layout.streams && row >= abi::lanes) return route::fixed;

@@ -271,8 +271,8 @@ void reduce_table(const void* erased, const operand* operands, index_t rows, ind
 #pragma GCC unroll 1
     for (index_t k = 0; k < depth; ++k)
       ((so_far[R] = step<abi>(program, so_far[R], table_cursor<Columns>{data[R], k})), ...);
-    A* out = operands[1].now.at<A>(0);
-    (simd::store(out + R * abi::size, so_far[R]), ...);
+    const stream out = operands[1].now;
+    (simd::store(out.at<A>(R), so_far[R]), ...);
   }
   (std::make_integer_sequence<int, table_rows>{});
 }

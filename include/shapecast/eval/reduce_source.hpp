@@ -69,6 +69,12 @@ class reduce_source final : public source {
     tile_walk walk(region, grain, tile_elements / 4);
     do {
       const box& tile = walk.tile;
+      how.table_is_result =
+          is_one_run_ && fills_table(tile.count[own_axis_[how.row_axis]], tile.count[own_axis_[how.column_axis]]);
+      if (how.table_is_result) {
+        accumulate(tile, out + region.offset_of(tile, strides), strides);
+        continue;
+      }
       strided sides[2];
       sides[0].data = out + region.offset_of(tile, strides);
       sides[1].data = totals_.reserve(total, tile.size());
@@ -102,6 +108,13 @@ class reduce_source final : public source {
            how.depth_axis == no_axis;
   }
 
+  /// Whether an input's row now goes down through memory. `produce` would turn it, and so add in another order.
+  bool reads_backwards() const {
+    bool found = false;
+    for (int k = 2; k < work.count; ++k) found = found || work.operands[k].now.step < 0;
+    return found;
+  }
+
   /// Reduces the rows that the operands point at. Operand 0 is room for their totals.
   SHAPECAST_PLANNING void reduce_rows(std::byte* out, index_t rows, index_t length) const {
     const operand& totals = work.operands[0];
@@ -127,7 +140,7 @@ class reduce_source final : public source {
                largest_input(read.count, work.rank, work.operands, work.count), nest);
     if (nest.depth > 2 || nest.extent[0] != how.span || work.operands[0].stride[nest.axis[0]] != 0 ||
         (rows > 1 && work.operands[0].stride[nest.axis[1]] != type.size) || rows * how.span >= chunk_elements ||
-        !point_if_plain(nest, work.operands + 2, work.count - 2))
+        !point_if_plain(nest, work.operands + 2, work.count - 2) || reads_backwards())
       return false;
     const element_type& total = *work.operands[0].type;
     work.operands[0].now = {totals_.reserve(total, rows), 0, total.size};
@@ -206,11 +219,13 @@ class reduce_source final : public source {
 
   SHAPECAST_PLANNING void add(const box& read, std::byte* totals, const index_t* strides) {
     work.for_each_tile(read, totals, strides, [&](const index_t* extents) {
-      const bool is_table =
-          how.depth_axis != no_axis && extents[how.row_axis] > 1 && 2 * extents[how.column_axis] >= how.table_width;
+      const bool is_table = how.table_is_result ||
+                            (how.depth_axis != no_axis && fills_table(extents[how.row_axis], extents[how.column_axis]));
       (is_table ? sweep_tables : sweep_reduction)(how, extents, work.rank, work.operands, work.count);
     });
   }
+
+  bool fills_table(index_t rows, index_t columns) const { return rows > 1 && 2 * columns >= how.table_width; }
 
   /// Looks for a kept axis that only the column inputs move along, and one that only the others do.
   void find_table() {
@@ -229,7 +244,8 @@ class reduce_source final : public source {
     how.row_axis = rows;
     how.column_axis = columns;
     how.depth_axis = depth;
-    work.grain[rows] = larger(work.grain[rows], 32 * table_rows);
+    is_one_run_ = how.finish_copies && how.span > 0 && how.span == space_[depth] && how.span <= how.run_limit;
+    work.grain[rows] = larger(work.grain[rows], (is_one_run_ ? 64 : 32) * table_rows);
     work.grain[columns] = larger(work.grain[columns], 128);
     work.grain[depth] = larger(work.grain[depth], 1024);
   }
@@ -238,6 +254,7 @@ class reduce_source final : public source {
   int own_axis_[max_rank];   // the result's axis for each of the operand's
   finish_function* finish_ = nullptr;
   const std::byte* identity_ = nullptr;
+  bool is_one_run_ = false;  // a table needs no totals, as its accumulators are the results
   tile_buffer totals_;
   tile_buffer partials_;
 };

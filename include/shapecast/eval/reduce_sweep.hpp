@@ -34,6 +34,7 @@ struct reduction {
   int row_axis = -1;
   int column_axis = -1;
   int depth_axis = -1;
+  bool table_is_result = false;  // operands[0] is the result, and not totals
 };
 
 /// A row of accumulators, which joins the totals when it has taken enough, or when the totals change.
@@ -206,7 +207,6 @@ SHAPECAST_PLANNING inline void sweep_table(const reduction& how, const index_t* 
   const index_t width = how.table_width;
   const stream totals{corner[0], operands[0].stride[how.column_axis], operands[0].stride[how.row_axis]};
   const stream partials{operands[1].buffer, operands[1].size, width * operands[1].size};
-  operands[1].now = partials;
   for (index_t first = 0; first < depth; first += how.run_limit) {
     const index_t steps = smaller(how.run_limit, depth - first);
     for (index_t column = 0; column < columns; column += width) {
@@ -232,8 +232,12 @@ SHAPECAST_PLANNING inline void sweep_table(const reduction& how, const index_t* 
       }
       for (index_t row = 0; row < rows; row += table_rows) {
         const index_t height = smaller(table_rows, rows - row);
+        const stream to{totals.at<std::byte>(row, column), totals.step, totals.row_step};
+        const bool is_direct =
+            how.table_is_result && height == table_rows && valid == width && to.step == partials.step;
+        operands[1].now = is_direct ? to : partials;
         how.table(how.across.program, operands, height, steps);
-        how.merge({totals.at<std::byte>(row, column), totals.step, totals.row_step}, partials, height, valid);
+        if (!is_direct) (how.table_is_result ? operands[1].type->copy : how.merge)(to, partials, height, valid);
         for (int k = 2; k < count; ++k)
           operands[k].now.data += contains(how.column_inputs, k - 2) ? 0 : height * operands[k].now.row_step;
       }

@@ -65,8 +65,8 @@ class strip_runner final : public tile_runner {
     if (rows <= reserved_rows_) return;
     reserved_rows_ = rows = larger(rows, 2 * reserved_rows_);
     for (link* at = chain_.first; at != chain_.last; at = at->next) {
-      operand& out = at->work->operands[0];
-      if (at->fold != nullptr) out.buffer = out.type->scratch(rows);
+      const operand& out = at->work->operands[0];
+      if (at->fold != nullptr) at->totals = out.type->scratch(rows);
       at->buffer = at->fold != nullptr ? at->fold->type.scratch(rows)
                                        : out.type->scratch(rows * (at->gives_rows() ? chain_.length : 1));
     }
@@ -85,7 +85,7 @@ class strip_runner final : public tile_runner {
       if (const link* feed = k > 0 ? at.feeds[k] : &at != chain_.last ? &at : nullptr; feed != nullptr) {
         op.now = at.row_axis == no_axis ? stream{feed->buffer, op.size, 0}
                  : feed->gives_rows()   ? stream{feed->buffer, op.size, op.size * chain_.length}
-                                        : stream{k == 0 ? op.buffer : feed->buffer, 0, op.size};
+                                        : stream{k == 0 ? at.totals : feed->buffer, 0, op.size};
         continue;
       }
       if (k == 0) output_ = count_;
@@ -110,6 +110,7 @@ class strip_runner final : public tile_runner {
       const index_t down = sides_[i].stride[down_];
       op.now = movers_[i].owner->row_axis == no_axis ? stream{nullptr, down, 0} : stream{nullptr, across, down};
       if (i == output_ ? op.now.step != op.size : !op.is_readable()) return false;
+      if (op.now.step < 0 && movers_[i].owner->fold != nullptr) return false;  // see reads_backwards
       if (across != 0 && down != 0) lead_ = i;
     }
     return true;

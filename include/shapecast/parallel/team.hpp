@@ -146,7 +146,12 @@ class thread_team final : public team {
     pool_.run(pool_.pool, workers, {[](void* f, int worker) { (*static_cast<decltype(job)*>(f))(worker); }, &job});
     queue.rethrow();
     // Later requests must see the counts that one thread would have reached.
-    for (index_t i = 0; i < workers * counted; ++i) sources_[i % counted]->produced += loaded[i];
+    for (int i = 0; i < counted; ++i) {
+      int first_place = 0;  // a let's value is listed for each of its readers
+      while (sources_[first_place] != sources_[i]) ++first_place;
+      for (int worker = 0; first_place == i && worker < workers; ++worker)
+        sources_[i]->produced += loaded[worker * counted + i];
+    }
   }
 
   const erased_pool& pool_;
