@@ -113,3 +113,21 @@ TEST_CASE("a lazy operand is never stored") {
   tensor<float> y;
   CHECK(scratch_for([&] { y = sc::var(sc::map(counter{&calls}, x), axis); }) < x.nbytes() / 4);
 }
+
+TEST_CASE("a few sums of whole rows need no plan, and have the bits of planned ones") {
+  const index_t rows = GENERATE(1, 5, 64);
+  const index_t length = GENERATE(24, 100, 3000);
+  const sc::tensor<float> x = random_floats({rows, length}) / 7;
+  const sc::tensor<float> w = random_floats({length}, 2);
+  const auto dots = sc::mean<-1>(x * w);
+  const sc::tensor<float> planned = dots * 1;
+  sc::tensor<float> direct(sc::any_shape{rows});
+  CHECK(scratch_for([&] { direct = dots; }) == 0);
+  CHECK(sc::array_equal(direct, planned));
+  CHECK(sc::sum(w * w).item() == (sc::sum(w * w) * 1).item());
+
+  // A column as long as a row is not one.
+  const sc::tensor<float> square = random_floats({30, 30}), column = random_floats({30, 1}, 2);
+  const auto scaled = reference::map(std::multiplies{}, read(square), read(column));
+  CHECK(difference(sc::sum<-1>(square * column), reduce<float>(scaled, {1}, false, sum_of)) == "");
+}

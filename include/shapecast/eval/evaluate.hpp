@@ -68,8 +68,8 @@ struct planned_node : erased_node {
 /// The node, for a destination of shape S.
 template <class S, bool Contiguous, class Node>
 SHAPECAST_INLINE auto as_planned(const Node& node) {
-  if constexpr (!static_shape<S> && S::static_rank <= 2 && Contiguous && is_plain_tree<Node>) {
-    return planned_node<value_of<Node>, true>{{formula_of<Node>, &node}, compute_few<Node>};
+  if constexpr (has_few_results<S, Node> && Contiguous) {
+    return planned_node<value_of<Node>, true>{{formula_of<Node>, &node}, few_way<Node>};
   } else {
     return planned_node<value_of<Node>, false>{{formula_of<Node>, &node}, nullptr};
   }
@@ -119,6 +119,9 @@ SHAPECAST_INLINE constexpr void evaluate(const Out& out, const Node& node) {
 
 template <class Node>
 value_of<Node> compute_element(const Node& node, const index_t* index) {
+  if constexpr (has_few_way<Node>) {
+    if (value_of<Node> only{}; node.size() == 1 && few_way<Node>(&node, &only, 1, 1)) return only;
+  }
   const scratch_scope scope;
   context shared;
   source& from = make_source(node, shared);
@@ -131,7 +134,8 @@ value_of<Node> compute_element(const Node& node, const index_t* index) {
 /// What `node(i...)` returns.
 template <class Node>
 SHAPECAST_INLINE constexpr value_of<Node> read_element(const Node& node, const index_t* index, int count) {
-  if constexpr (Node::traits.direct || (Node::traits.work <= tiny_work && !Node::traits.observable)) {
+  constexpr bool is_one_sum = shape_of<Node>::static_size == 1 && has_few_way<Node>;
+  if constexpr (Node::traits.direct || (Node::traits.work <= tiny_work && !Node::traits.observable && !is_one_sum)) {
     return element_at(node, index + count);
   } else {
     if constexpr (Node::traits.work < unbounded_work) {

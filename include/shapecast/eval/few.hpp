@@ -84,6 +84,22 @@ bool compute_few(const void* node, T* out, index_t rows, index_t columns) {
   return true;
 }
 
+/// The function that computes a few results of a node, if it has one.
+template <class Node>
+inline constexpr auto few_way = nullptr;
+template <class Node>
+requires is_plain_tree<Node>
+inline constexpr auto few_way<Node> = &compute_few<Node>;
+
+template <class Node>
+concept has_few_way = !std::is_null_pointer_v<decltype(few_way<Node>)>;
+
+/// Whether a destination may be small enough to need no plan. Static ones have other routes for element-wise work.
+template <class S, class Node>
+concept has_few_results =
+    S::static_rank <= 2 &&
+    (!static_shape<S> || (S::static_size <= few_elements && !is_plain_tree<Node>)) && has_few_way<Node>;
+
 /// Returns false, with nothing written, if the job needs a plan.
 template <class T, class S>
 SHAPECAST_INLINE bool run_if_few(T* out, const S& shape, few_function<T>* compute, const void* node) {

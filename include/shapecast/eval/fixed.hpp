@@ -3,7 +3,7 @@
 
 #include "shapecast/eval/destination.hpp"
 #include "shapecast/eval/element.hpp"
-#include "shapecast/eval/lower.hpp"
+#include "shapecast/eval/few.hpp"
 #include "shapecast/eval/period.hpp"
 #include "shapecast/eval/repeats.hpp"
 #include "shapecast/plan/period.hpp"
@@ -317,7 +317,7 @@ constexpr route choose_route() {
     }
     const bool unrolls = is_tiny && size * (Node::traits.work + 1) <= tiny_work && number<value_of<Node>> &&
                          (size <= 4 || Node::traits.weight < static_cast<int>(cost::transcendental));
-    return size > 0 && unrolls ? route::unrolled : route::planned;
+    return size > 0 && unrolls && !(Contiguous && has_few_results<S, Node>) ? route::unrolled : route::planned;
   }
 }
 

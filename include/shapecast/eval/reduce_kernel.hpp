@@ -71,6 +71,7 @@ struct over_rows {
     row_cursor<1> so_far;
     step_cursor<Program> rest;
     index_t rows;
+    index_t spacing;  // in rows
     index_t index;
   };
 
@@ -86,7 +87,7 @@ struct over_rows {
 #pragma GCC unroll 1
     do {
       so_far = step<Abi>(program, so_far, row);
-      row.next_row();
+      row.next_row(cursor.spacing);
       --left;
     } while (left > 0);
     if constexpr (apart) so_far = Reducer::merge(start.template read<Abi, A, 0>(), so_far);
@@ -102,13 +103,16 @@ void accumulate_packs(const void* erased, const operand* operands, index_t rows,
   using A = typename Program::value_type;
   const over_rows<Reducer, Program> program{*static_cast<const Program*>(erased)};
   typename over_rows<Reducer, Program>::cursor_type cursor{row_cursor<1>(operands + 1),
-                                                           step_cursor<Program>(operands + 2), 0, 0};
-  for (; rows > 0; rows -= cursor.rows) {
-    cursor.rows = rows > row_group + row_group / 2 ? row_group : rows;
+                                                           step_cursor<Program>(operands + 2), 0, 0, 0};
+  // The rows of a group lie far apart, so that each starts a long stream. An odd spacing spreads them over the cache.
+  const index_t groups = rows < 4 * row_group ? 0 : (rows / row_group - 1) | 1;
+  for (index_t turn = 0; rows > 0; rows -= cursor.rows, ++turn) {
+    cursor.spacing = turn < groups ? groups : 1;
+    cursor.rows = turn < groups || rows > row_group + row_group / 2 ? row_group : rows;
     map_span<wide_abi<Program>>(program, cursor, operands[0].now.at<A>(0), 0, body_end<wide_abi<Program>>(0, length),
                                 length, {});
     cursor.so_far = row_cursor<1>(operands);
-    cursor.rest.next_row(cursor.rows);
+    cursor.rest.next_row(turn + 1 < groups ? 1 : (cursor.rows - 1) * cursor.spacing + 1);
   }
 }
 

@@ -14,6 +14,11 @@ inline constexpr index_t chunk_elements = 256 << 10;
 /// Up to this many elements for each result, totals would cost more than the reduction.
 inline constexpr index_t short_span = 16;
 
+/// Whether a row of this length is reduced by itself, in one piece.
+constexpr bool is_plain_row(index_t length, index_t lanes) {
+  return length >= larger(least_row_along, lanes) && length <= tile_elements;
+}
+
 class reduce_source final : public source {
  public:
   SHAPECAST_PLANNING reduce_source(const element_type& element, const index_t* extents, int given_rank,
@@ -104,8 +109,7 @@ class reduce_source final : public source {
 
   /// Whether each result is a row of this length, which `reduce_rows` would add in the order that `produce` does.
   bool can_go_along(index_t length) const {
-    return how.span == length && length >= larger(least_row_along, work.lanes) && length <= tile_elements &&
-           how.depth_axis == no_axis;
+    return how.span == length && is_plain_row(length, work.lanes) && how.depth_axis == no_axis;
   }
 
   /// Whether an input's row now goes down through memory. `produce` would turn it, and so add in another order.
