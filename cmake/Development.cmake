@@ -12,6 +12,10 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND SHAPECAST_BUILD_TESTS)
   add_compile_options(--param=ggc-min-heapsize=1048576)  # g++ otherwise spends a twentieth of its time freeing memory
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
+  # Its own AVX-512 intrinsics set this off, and a precompiled header loses the pragma in simd/xsimd.hpp.
+  add_compile_options(-Wno-init-self)
+endif()
 if(SHAPECAST_ARCH)
   add_compile_options(-march=${SHAPECAST_ARCH})
 endif()
