@@ -249,7 +249,9 @@ class reduce_source final : public source {
     how.column_axis = columns;
     how.depth_axis = depth;
     is_one_run_ = how.finish_copies && how.span > 0 && how.span == space_[depth] && how.span <= how.run_limit;
-    work.grain[rows] = larger(work.grain[rows], (is_one_run_ ? 64 : 32) * table_rows);
+    // Enough rows to pay for packing the columns. A consumer may want whole rows, so more would multiply its scratch.
+    constexpr index_t least = 160 / table_rows * table_rows;
+    work.grain[rows] = larger(work.grain[rows], is_one_run_ ? 2 * least : least);
     work.grain[columns] = larger(work.grain[columns], 128);
     work.grain[depth] = larger(work.grain[depth], 1024);
   }
