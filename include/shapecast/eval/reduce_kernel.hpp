@@ -240,8 +240,8 @@ struct column_inputs<applied<Op, std::index_sequence<I...>, Parts...>> {
 };
 
 /// A register tile of a table: as many accumulators as leave room for the operands.
-inline constexpr int table_rows = simd::register_count >= 32 ? 8 : 5;
-inline constexpr int table_packs = 2;
+inline constexpr int table_rows = 5;
+inline constexpr int table_packs = simd::register_count / 8;
 
 template <axis_set Columns>
 struct table_cursor {
@@ -271,12 +271,14 @@ void reduce_table(const void* erased, const operand* operands, index_t rows, ind
 #pragma GCC unroll 8
     for (int k = 0; k < slots; ++k)
       ((data[R][k] = operands[k + 2].now.template at<std::byte>(contains(Columns, k) ? 0 : smaller(R, rows - 1))), ...);
+    const stream& out = operands[1].now;
+    (fetch_pack<abi, A>(reinterpret_cast<std::uintptr_t>(out.at<A>(R)), 0), ...);
     simd::pack<A, abi> so_far[] = {(void(R), simd::splat<abi>(Reducer::template identity<A>()))...};
 #pragma GCC unroll 1
     for (index_t k = 0; k < depth; ++k)
       ((so_far[R] = step<abi>(program, so_far[R], table_cursor<Columns>{data[R], k})), ...);
-    const stream out = operands[1].now;
-    (simd::store(out.at<A>(R), so_far[R]), ...);
+    A* const first[] = {out.at<A>(R)...};
+    (simd::store(first[R], so_far[R]), ...);
   }
   (std::make_integer_sequence<int, table_rows>{});
 }

@@ -229,7 +229,7 @@ class reduce_source final : public source {
     });
   }
 
-  bool fills_table(index_t rows, index_t columns) const { return rows > 1 && 2 * columns >= how.table_width; }
+  bool fills_table(index_t rows, index_t columns) const { return rows > 1 && table_packs * columns >= how.table_width; }
 
   /// Looks for a kept axis that only the column inputs move along, and one that only the others do.
   void find_table() {
@@ -250,8 +250,7 @@ class reduce_source final : public source {
     how.depth_axis = depth;
     is_one_run_ = how.finish_copies && how.span > 0 && how.span == space_[depth] && how.span <= how.run_limit;
     // Enough rows to pay for packing the columns. A consumer may want whole rows, so more would multiply its scratch.
-    constexpr index_t least = 160 / table_rows * table_rows;
-    work.grain[rows] = larger(work.grain[rows], is_one_run_ ? 2 * least : least);
+    work.grain[rows] = larger(work.grain[rows], (is_one_run_ ? 64 : 32) * table_rows);
     work.grain[columns] = larger(work.grain[columns], 128);
     work.grain[depth] = larger(work.grain[depth], 1024);
   }

@@ -207,6 +207,7 @@ SHAPECAST_PLANNING inline void sweep_table(const reduction& how, const index_t* 
   const index_t width = how.table_width;
   const stream totals{corner[0], operands[0].stride[how.column_axis], operands[0].stride[how.row_axis]};
   const stream partials{operands[1].buffer, operands[1].size, width * operands[1].size};
+  operands[1].now = partials;
   for (index_t first = 0; first < depth; first += how.run_limit) {
     const index_t steps = smaller(how.run_limit, depth - first);
     for (index_t column = 0; column < columns; column += width) {
@@ -235,7 +236,9 @@ SHAPECAST_PLANNING inline void sweep_table(const reduction& how, const index_t* 
         const stream to{totals.at<std::byte>(row, column), totals.step, totals.row_step};
         const bool is_direct =
             how.table_is_result && height == table_rows && valid == width && to.step == partials.step;
-        operands[1].now = is_direct ? to : partials;
+        // Field by field: a wide copy would wait for the last tile's stores.
+        operands[1].now.data = is_direct ? to.data : partials.data;
+        operands[1].now.row_step = is_direct ? to.row_step : partials.row_step;
         how.table(how.across.program, operands, height, steps);
         if (!is_direct) (how.table_is_result ? operands[1].type->copy : how.merge)(to, partials, height, valid);
         for (int k = 2; k < count; ++k)
