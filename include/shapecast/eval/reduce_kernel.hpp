@@ -55,7 +55,7 @@ SHAPECAST_INLINE void merge_into(Total* total, const A& partial) {
 }
 
 /// How many rows are taken at a time. More would be too many streams for the prefetcher.
-inline constexpr index_t row_group = 8;
+inline constexpr index_t row_group = 4;
 
 /// Whether each group of rows is summed apart. An accumulator then counts a group as one element of its run.
 template <class Reducer, class A>
