@@ -24,6 +24,14 @@ endfunction()
 
 add_fast_math_test(fast_math)
 
+add_unit_test(short_integers short_integers_test.cpp)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SHAPECAST_LINT)
+  # Only compiled, so it needs no such CPU.
+  add_library(short_integers_avx512 OBJECT short_integers_test.cpp)
+  target_link_libraries(short_integers_avx512 PRIVATE test_support)
+  target_compile_options(short_integers_avx512 PRIVATE -O3 -march=x86-64-v4)
+endif()
+
 add_executable(no_exceptions no_exceptions.cpp)
 target_link_libraries(no_exceptions PRIVATE shapecast::shapecast)
 target_compile_options(no_exceptions PRIVATE -fno-exceptions -O0)

@@ -150,16 +150,6 @@ SHAPECAST_INLINE auto repeat(R r) {
   }
 }
 
-/// `mask` has lanes of the same size as `a` and `b`.
-template <class M, class R>
-SHAPECAST_INLINE R blend(M mask, R a, R b) {
-#ifdef __SSE4_1__
-  return mask < 0 ? a : b;  // blendv reads the sign bit
-#else
-  return R((mask & M(a)) | (~mask & M(b)));
-#endif
-}
-
 /// Hides from the optimiser how `r` was made, and costs nothing.
 template <class R>
 SHAPECAST_INLINE R opaque(R r) {
@@ -169,6 +159,20 @@ SHAPECAST_INLINE R opaque(R r) {
   __asm__("" : "+v"(r));
 #endif
   return r;
+}
+
+/// `mask` has lanes of the same size as `a` and `b`.
+template <class M, class R>
+SHAPECAST_INLINE R blend(M mask, R a, R b) {
+#if defined(__AVX512BW__) && !defined(__clang__)
+  // g++ 12 would mask the operation that made either one, and for short lanes that can crash it.
+  if constexpr (sizeof(element<R>) <= 2) return mask < 0 ? opaque(a) : opaque(b);
+#endif
+#ifdef __SSE4_1__
+  return mask < 0 ? a : b;  // blendv reads the sign bit
+#else
+  return R((mask & M(a)) | (~mask & M(b)));
+#endif
 }
 
 #if defined(__FAST_MATH__) || defined(__RECIPROCAL_MATH__)
