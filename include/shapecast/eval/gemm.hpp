@@ -25,15 +25,22 @@ SHAPECAST_NOINLINE void multiply_plainly(const product_of<T, A, B>& p) {
   }
 }
 
+template <class T, class A, class B, int... R>
+constexpr auto dot_rows_for(std::integer_sequence<int, R...> /*rows*/) {
+  return &dot_rows<T, A, B, R...>;
+}
+
 /// A few rows, against columns that are contiguous. `b` is read once, with no packing.
 template <class T, class A, class B>
 void multiply_by_dots(product_of<T, A, B> p) {
   if (p.a.column_step != 1) p.a = p.a.copied_to(scratch_array<A>(p.rows * p.depth), p.depth, p.rows, p.depth);
   // Columns that go together lie far apart, so that each is one long stream for the prefetcher. Neighbours would share
   // a page, and be read at half the speed from memory.
-  const index_t apart = p.columns / 8;
-  for (index_t j = 0; j < p.columns; j = j + 1 == apart ? 8 * apart : j + 1) {
-    const auto dot = j < apart ? dot_rows<T, A, B, 0, 1, 2, 3, 4, 5, 6, 7> : dot_rows<T, A, B, 0>;
+  constexpr int streams = simd::register_bytes > 32 ? 4 : 8;  // wider loads need fewer to keep memory busy
+  constexpr auto dot_streams = dot_rows_for<T, A, B>(std::make_integer_sequence<int, streams>{});
+  const index_t apart = p.columns / streams;
+  for (index_t j = 0; j < p.columns; j = j + 1 == apart ? streams * apart : j + 1) {
+    const auto dot = j < apart ? dot_streams : dot_rows<T, A, B, 0>;
     for (index_t i = 0; i < p.rows; ++i) {
       // Short runs keep a long sum accurate.
       for (index_t k = 0, run = 8 * gemm_depth; k < p.depth; k += run) {
