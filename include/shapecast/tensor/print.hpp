@@ -142,7 +142,7 @@ std::vector<std::string> format_elements(const std::vector<T>& values, bool alon
     align_right(texts);
     align_right(imaginary);
     for (std::size_t i = 0; i < texts.size(); ++i)
-      texts[i] += imaginary[i].insert(imaginary[i].find_last_not_of(' ') + 1, "j");
+      texts[i] += imaginary[i].insert(imaginary[i].find_last_not_of(' ') + 1, 1, 'j');
   } else {
     for (const T& value : values) {
       if constexpr (std::is_same_v<T, bool>) {
