@@ -13,9 +13,13 @@ else()
   set(main Catch2::Catch2WithMain)
 endif()
 
+add_library(test_indices STATIC support/indices.cpp)
+target_include_directories(test_indices PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_options(test_indices PRIVATE -O2)
+
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(test_support INTERFACE shapecast::shapecast Catch2::Catch2)
+target_link_libraries(test_support INTERFACE shapecast::shapecast Catch2::Catch2 test_indices)
 
 # CMake's prologue would make the library a system header, and so hide its warnings.
 set(CMAKE_PCH_PROLOGUE "")

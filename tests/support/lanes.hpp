@@ -22,10 +22,9 @@ inline constexpr bool is_a = std::is_same_v<sc::value_of<E>, T>&& std::is_same_v
   indices dropped = kept;
   std::erase(dropped, -1);
   std::replace(kept.begin(), kept.end(), -1, 1);
-  array<std::vector<std::size_t>> lanes(kept);
-  std::size_t position = 0;
-  for_each_index(shape, [&](const indices& index) { lanes[index].push_back(position++); });
-  if (!keep) lanes.shape = dropped;
+  array<std::vector<std::size_t>> lanes;
+  lanes.shape = keep ? kept : dropped;
+  lanes.values = positions_under(kept, shape);
   return lanes;
 }
 
@@ -33,8 +32,10 @@ using lane = std::vector<double>;
 
 template <class T>
 lane gather(const array<T>& x, const std::vector<std::size_t>& positions) {
-  lane values;
-  for (const std::size_t position : positions) values.push_back(static_cast<double>(x.values[position]));
+  lane values(positions.size());
+  const std::size_t* position = positions.data();
+  for (double *out = values.data(), *end = out + values.size(); out != end; ++out)
+    *out = static_cast<double>(x.values[*position++]);
   return values;
 }
 

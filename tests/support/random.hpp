@@ -139,9 +139,7 @@ class sample {
   static constexpr index_t element_size = sizeof(T);
 
   std::size_t offset(const indices& index) const {
-    index_t bytes = first_;
-    for (std::size_t axis = 0; axis < index.size(); ++axis) bytes += index[axis] * strides[axis] * element_size;
-    return static_cast<std::size_t>(bytes);
+    return static_cast<std::size_t>(first_ + offset_of(index, strides) * element_size);
   }
 
   std::vector<unsigned char> bytes_;

@@ -12,20 +12,13 @@
 #include <vector>
 
 #include "support/catch.hpp"
+#include "support/indices.hpp"
 
 namespace sc = shapecast;
 
 namespace reference {
 
 using sc::index_t;
-/// Extents, strides or an index.
-using indices = std::vector<index_t>;
-
-inline index_t size_of(const indices& shape) {
-  index_t size = 1;
-  for (const index_t extent : shape) size *= extent;
-  return size;
-}
 
 template <sc::shape_type S>
 indices extents_of(const S& shape) {
@@ -37,14 +30,6 @@ inline std::string text_of(const indices& values) {
   std::string text = "(";
   for (const index_t value : values) text.append(text.size() > 1 ? ", " : "").append(std::to_string(value));
   return text + ")";
-}
-
-/// Steps an index in row-major order. Returns false after the last one.
-inline bool next_index(indices& index, const indices& shape) {
-  for (std::size_t axis = shape.size(); axis-- > 0; index[axis] = 0) {
-    if (++index[axis] < shape[axis]) return true;
-  }
-  return false;
 }
 
 template <class F>
@@ -65,14 +50,6 @@ inline indices broadcast(indices a, indices b) {
   return a;
 }
 
-/// The row-major position of an index, which may belong to a shape that this one broadcasts to.
-inline std::size_t position_of(const indices& index, const indices& shape) {
-  const index_t* own = index.data() + (index.size() - shape.size());
-  index_t position = 0;
-  for (const index_t extent : shape) position = position * extent + (extent == 1 ? 0 : *own), ++own;
-  return static_cast<std::size_t>(position);
-}
-
 template <class T>
 struct array {
   explicit array(const indices& extents = {}) : shape(extents), values(static_cast<std::size_t>(size_of(extents))) {}
@@ -89,8 +66,7 @@ array<T> read_memory(const T* data, const indices& shape, const indices& strides
   array<T> result(shape);
   auto out = result.values.begin();
   for_each_index(shape, [&](const indices& index) {
-    const T* from = data;
-    for (std::size_t axis = 0; axis < index.size(); ++axis) from += index[axis] * strides[axis];
+    const T* from = data + offset_of(index, strides);
     if constexpr (std::is_trivially_copyable_v<T>) {
       std::memcpy(static_cast<void*>(&*out++), static_cast<const void*>(from), sizeof(T));  // it may be misaligned
     } else {
