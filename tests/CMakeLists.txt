@@ -59,7 +59,7 @@ option(SHAPECAST_JOIN_TESTS "Compile the files of a folder of tests together, wh
 
 # A folder is one program, unless it has a CMakeLists.txt of its own.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *)
-set(SHAPECAST_SKIP_TESTS "" CACHE STRING "Folders of tests to leave out")
+set(SHAPECAST_SKIP_TESTS "" CACHE STRING "Folders of tests to leave out, and `examples` for docs/examples")
 list(REMOVE_ITEM folders CMakeLists.txt support ${SHAPECAST_SKIP_TESTS})
 if(CMAKE_CROSSCOMPILING)
   list(REMOVE_ITEM folders package)
