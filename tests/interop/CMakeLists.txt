@@ -27,7 +27,7 @@ list(FILTER warnings INCLUDE REGEX "^-W|^-pedantic")
 add_test(NAME interop.cxx23_build COMMAND_EXPAND_LISTS
   COMMAND ${compile} ${warnings} -D_LIBCPP_HARDENING_MODE=_LIBCPP_HARDENING_MODE_DEBUG "-I${PROJECT_SOURCE_DIR}/include"
           "-idirafter$<JOIN:$<TARGET_PROPERTY:test_interop,INCLUDE_DIRECTORIES>,;-idirafter>"
-          "${CMAKE_CURRENT_SOURCE_DIR}/cxx23.cpp" -o cxx23)
+          "${CMAKE_CURRENT_SOURCE_DIR}/cxx23.cpp" "${PROJECT_SOURCE_DIR}/tests/support/indices.cpp" -o cxx23)
 add_test(NAME interop.cxx23 COMMAND "${CMAKE_CURRENT_BINARY_DIR}/cxx23")
 set_tests_properties(interop.cxx23_build PROPERTIES LABELS unit FIXTURES_SETUP cxx23)
 set_tests_properties(interop.cxx23 PROPERTIES LABELS unit FIXTURES_REQUIRED cxx23)
