@@ -33,9 +33,7 @@ void check_overlaps(Formula formula, Scalar scalar) {
     const array<double> result = reference::map(scalar, read(view(1)), read(view(2)));
     array<double> expected = memory;
     for_each_index(full, [&](const indices& index) {
-      index_t at = first[0];
-      for (std::size_t axis = 0; axis < full.size(); ++axis) at += index[axis] * strides[0][axis];
-      expected.values.data()[at] = result[index];
+      expected.values.data()[first[0] + offset_of(index, strides[0])] = result[index];
     });
     sc::assign(view(0), formula(view(1), view(2)));
     REQUIRE(difference(memory, expected) == "");

@@ -10,10 +10,7 @@ namespace {
 /// Each element's offset, in row-major order.
 indices offsets(const indices& shape, const indices& strides) {
   indices all;
-  for_each_index(shape, [&](const indices& index) {
-    index_t& offset = all.emplace_back();
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) offset += index[axis] * strides[axis];
-  });
+  for_each_index(shape, [&](const indices& index) { all.push_back(offset_of(index, strides)); });
   return all;
 }
 

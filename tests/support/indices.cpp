@@ -30,10 +30,8 @@ std::ptrdiff_t offset_of(const indices& index, const indices& strides) {
 
 std::vector<std::vector<std::size_t>> positions_under(const indices& kept, const indices& shape) {
   std::vector<std::vector<std::size_t>> positions(static_cast<std::size_t>(size_of(kept)));
-  indices index(shape.size());
   std::size_t position = 0;
-  for (bool more = size_of(shape) > 0; more; more = next_index(index, shape))
-    positions[position_of(index, kept)].push_back(position++);
+  for_each_index(shape, [&](const indices& index) { positions[position_of(index, kept)].push_back(position++); });
   return positions;
 }
 

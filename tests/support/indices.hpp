@@ -14,6 +14,12 @@ std::ptrdiff_t size_of(const indices& shape);
 /// Steps an index in row-major order. Returns false after the last one.
 bool next_index(indices& index, const indices& shape);
 
+template <class F>
+void for_each_index(const indices& shape, F visit) {
+  indices index(shape.size());
+  for (bool more = size_of(shape) > 0; more; more = next_index(index, shape)) visit(index);
+}
+
 /// The row-major position of an index, which may belong to a shape that this one broadcasts to.
 std::size_t position_of(const indices& index, const indices& shape);
 

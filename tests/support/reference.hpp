@@ -32,12 +32,6 @@ inline std::string text_of(const indices& values) {
   return text + ")";
 }
 
-template <class F>
-void for_each_index(const indices& shape, F visit) {
-  indices index(shape.size());
-  for (bool more = size_of(shape) > 0; more; more = next_index(index, shape)) visit(index);
-}
-
 /// NumPy's rule. Throws std::domain_error, which the library never does, if the shapes do not fit.
 inline indices broadcast(indices a, indices b) {
   if (a.size() < b.size()) a.swap(b);
