@@ -29,13 +29,18 @@ SHAPECAST_INLINE holding<To, Lanes> builtin_convert(R r) {
   SHAPECAST_EXTEND(prefix, 32, 64)
 
 /// One pmovsx or pmovzx.
-template <class Out, class From, class To>
-SHAPECAST_INLINE Out extend(__m128i x) {
+template <class Out, class From, class To, class R>
+SHAPECAST_INLINE Out extend(R r) {
+  const auto x = vector<long long, sizeof(R)>(r);
   if constexpr (sizeof(Out) == 16) {
     SHAPECAST_EXTEND_ANY(_mm);
-  } else {
+  } else if constexpr (sizeof(Out) == 32) {
 #ifdef __AVX2__
     SHAPECAST_EXTEND_ANY(_mm256);
+#endif
+  } else {
+#if SHAPECAST_REGISTER_BYTES == 64
+    SHAPECAST_EXTEND_ANY(_mm512);
 #endif
   }
 }
@@ -52,8 +57,8 @@ SHAPECAST_INLINE holding<To, Lanes> resize(R r) {
   if constexpr (to == from) {
     return Out(r);
 #ifdef __SSE4_1__
-  } else if constexpr (to > from && sizeof(Out) <= 32) {
-    return extend<Out, From, To>(__m128i(r));
+  } else if constexpr (to > from && sizeof(Out) <= register_bytes) {
+    return extend<Out, From, To>(r);
 #endif
   } else if constexpr (to > 2 * from) {
     using Half = std::conditional_t<std::is_signed_v<From>, signed_t<to / 2>, unsigned_t<to / 2>>;
@@ -113,6 +118,12 @@ SHAPECAST_INLINE holding<To, Lanes> convert(R r) {
     return _mm256_cvtpd_ps(r);
   else if constexpr (Lanes == 4 && to_int)
     return Out(_mm256_cvttpd_epi32(r));
+#endif
+#if SHAPECAST_REGISTER_BYTES == 64
+  else if constexpr (Lanes == 8 && from_float)
+    return _mm512_cvtps_pd(r);
+  else if constexpr (Lanes == 8 && from_int)
+    return _mm512_cvtepi32_pd(__m256i(r));
 #endif
   else
 #endif
