@@ -52,9 +52,9 @@ TEST_CASE("results below a register, or with run-time operands, are unrolled") {
 
 TEST_CASE("long static rows get fixed loops") {
   check_route<route::fixed, float, shape<101>, float, shape<101>>();
-  check_route<route::fixed, float, shape<5, 37>, float, shape<5, 1>>();
-  check_route<route::fixed, double, shape<3, 4, 19>, std::int16_t, shape<3, 1, 19>>();
-  check_route<route::fixed, std::uint8_t, shape<3, 170>, std::uint8_t, shape<170>>();
+  check_route<route::fixed, float, shape<5, 69>, float, shape<5, 1>>();
+  check_route<route::fixed, double, shape<3, 4, 35>, std::int16_t, shape<3, 1, 35>>();
+  check_route<route::fixed, std::uint8_t, shape<3, 298>, std::uint8_t, shape<298>>();
 }
 
 TEST_CASE("short static rows are shuffled together a period at a time") {

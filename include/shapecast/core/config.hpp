@@ -24,7 +24,11 @@
 
 // Kernels live in an inline namespace of this name, so files built with different -march flags never share one.
 #if defined(__AVX512F__) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#ifdef __AVX512VP2INTERSECT__  // see simd::cheap_register_bytes
+#define SHAPECAST_ISA avx512_wide
+#else
 #define SHAPECAST_ISA avx512
+#endif
 #elif defined(__AVX512F__)
 #define SHAPECAST_ISA avx512f
 #elif defined(__AVX2__) && defined(__FMA__)

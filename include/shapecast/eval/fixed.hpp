@@ -128,13 +128,17 @@ struct fixed_cursor {
   index_t index;
 };
 
+/// `stream_pack` takes registers of up to 32 bytes.
+template <class Program>
+using streamed_abi = wide_abi<Program, static_cast<int>(smaller(simd::register_bytes, 32))>;
+
 /// Whether a result can go from the registers straight past the caches. Other huge ones are planned, and go through L1.
 template <class Plan, class Program>
 inline constexpr bool is_streamed = (Plan::layout.operands[0].size * Plan::layout.operands[0].elements >=
                                      streamed_bytes) &&
                                     (Program::weight < static_cast<int>(cost::transcendental)) &&
-                                    Plan::layout.nest.extent[0] % wide_abi<Program>::size == 0 &&
-                                    simd::can_stream<typename Program::value_type, wide_abi<Program>>;
+                                    Plan::layout.nest.extent[0] % streamed_abi<Program>::size == 0 &&
+                                    simd::can_stream<typename Program::value_type, streamed_abi<Program>>;
 
 template <class Plan, int Loop, class Program, class T, std::size_t... K>
 SHAPECAST_INLINE void run_fixed_loop(const Program& program, T* out, const std::byte* const* data,
@@ -151,7 +155,7 @@ SHAPECAST_INLINE void run_fixed_loop(const Program& program, T* out, const std::
       const lookahead ahead =
           lookahead::of(row, Plan::lead < 0 ? static_cast<const void*>(row) : cursor.data[larger(Plan::lead, 0)]);
       if constexpr (is_streamed<Plan, Program>) {
-        using abi = wide_abi<Program>;
+        using abi = streamed_abi<Program>;
         for (; streams && cursor.index < length; cursor.index += abi::size) {
           if constexpr (Plan::lead >= 0) fetch_pack<abi, T>(ahead.address[1], cursor.index);
           simd::stream_pack(row + cursor.index, program.template get<abi, 0>(cursor));

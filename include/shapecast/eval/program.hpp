@@ -254,11 +254,10 @@ template <class Program>
 requires requires { Program::registers; }
 inline constexpr int registers_for<Program> = Program::registers;
 
-/// The packs that a program runs on. Wider than 32 bytes pays only where arithmetic, not memory, sets the pace.
+/// The packs that a program runs on.
 template <class Program,
-          int Bytes = (simd::register_bytes > 32 && Program::weight < static_cast<int>(cost::transcendental)
-                           ? 32
-                           : simd::register_bytes)>
+          int Bytes = (Program::weight < static_cast<int>(cost::transcendental) ? simd::cheap_register_bytes
+                                                                                : simd::register_bytes)>
 using wide_abi = simd::abi<Bytes / Program::lane_bytes, Program::lane_bytes, registers_for<Program>>;
 
 }  // namespace SHAPECAST_ISA

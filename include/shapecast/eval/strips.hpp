@@ -1,4 +1,4 @@
-// Runs a chain a strip of rows at a time, from one plan. Its results stay in L1, and its reads and writes overlap.
+// Runs a chain a strip of rows at a time, from one plan. Its results stay in L1.
 #pragma once
 
 #include "shapecast/eval/chain.hpp"

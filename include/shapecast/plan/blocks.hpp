@@ -22,7 +22,7 @@ struct blocking {
   int inside = 0;       // how many loops from `fold` on are finished before the next cut of loop fold - 1
 };
 
-/// The elements of a folded block: 6 KiB of each operand, with 32-byte registers.
+/// The elements of a folded block: 192 registers of each operand.
 constexpr index_t block_for(index_t lanes) { return 192 * larger(lanes, 4); }
 
 /// The length of nearly equal cuts, each of about `most` at most. The last is no shorter than `least`.

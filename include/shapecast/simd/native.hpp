@@ -41,6 +41,14 @@ namespace simd {
 /// The widest register that holds every element type.
 inline constexpr int register_bytes = SHAPECAST_REGISTER_BYTES;
 
+/// The register for work that memory sets the pace of. 64 bytes pay on Zen 5, whose data paths are that wide. Compilers
+/// that predate it still report this extension, which it shares with Tiger Lake and not with Zen 4 or Skylake.
+#if SHAPECAST_REGISTER_BYTES == 64 && !defined(__AVX512VP2INTERSECT__)
+inline constexpr int cheap_register_bytes = 32;
+#else
+inline constexpr int cheap_register_bytes = register_bytes;
+#endif
+
 #if defined(__aarch64__) || SHAPECAST_REGISTER_BYTES == 64
 inline constexpr int register_count = 32;
 #else

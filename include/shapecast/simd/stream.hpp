@@ -18,6 +18,10 @@ SHAPECAST_INLINE bool streaming_pays() {
 
 /// Copies one cache line. Both addresses are aligned to it.
 SHAPECAST_INLINE void stream_line(void* to, const void* from) {
+#if SHAPECAST_REGISTER_BYTES == 64
+  if constexpr (cheap_register_bytes == 64)
+    return _mm512_stream_si512(static_cast<__m512i*>(to), *static_cast<const __m512i*>(from));
+#endif
 #if defined(__AVX__)
   for (int i = 0; i < 2; ++i) _mm256_stream_si256(static_cast<__m256i*>(to) + i, static_cast<const __m256i*>(from)[i]);
 #elif defined(__x86_64__)
