@@ -14,7 +14,8 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
-/// Rows of elements in memory. Steps are in bytes.
+/// Rows of elements in memory. Steps are in bytes. Calls take it by reference: copying one that was just filled in
+/// waits for every earlier store, and those of a kernel may be waiting for memory.
 struct stream {
   std::byte* data;
   index_t step;
@@ -24,6 +25,7 @@ struct stream {
   SHAPECAST_INLINE T* at(index_t row, index_t i = 0) const {
     return reinterpret_cast<T*>(data + row * row_step + i * step);
   }
+  SHAPECAST_INLINE stream from_row(index_t row) const { return {at<std::byte>(row), step, row_step}; }
 };
 
 /// Foreign memory may be misaligned, so plain values go through memcpy.
@@ -49,7 +51,9 @@ SHAPECAST_INLINE constexpr void write_value(T* to, Value&& value) {
 }
 
 template <class T>
-SHAPECAST_NOINLINE void copy_each(stream to, stream from, index_t rows, index_t length) {
+SHAPECAST_NOINLINE void copy_each(const stream& target, const stream& origin, index_t rows, index_t length) {
+  stream to = target;
+  stream from = origin;
   if (length < 8 && rows > length) {
     std::swap(to.step, to.row_step);
     std::swap(from.step, from.row_step);
@@ -83,6 +87,19 @@ SHAPECAST_NOINLINE void gather_rows(const stream& to, const stream& from, index_
   }
 }
 
+/// Runs of at least 32 bytes, to every second element. The last 32 of a row overlap.
+template <class U>
+SHAPECAST_NOINLINE void spread_rows(const stream& to, const stream& from, index_t rows, index_t length) {
+  constexpr index_t lanes = 32 / sizeof(U);
+  const index_t last = length - lanes;
+  for (index_t row = 0; row < rows; ++row) {
+    U* out = to.at<U>(row);
+    const U* in = from.at<const U>(row);
+    for (index_t i = 0; i < last; i += lanes) simd::spread(out + 2 * i, in + i);
+    simd::spread(out + 2 * last, in + last);
+  }
+}
+
 /// `from` is contiguous across rows. Tiles at the edges overlap.
 template <class U>
 SHAPECAST_NOINLINE void transpose_rows(const stream& to, const stream& from, index_t rows, index_t length) {
@@ -108,12 +125,15 @@ SHAPECAST_NOINLINE void transpose_rows(const stream& to, const stream& from, ind
 
 /// Copies elements of U's size, whatever their type.
 template <class U>
-void copy_bits(stream to, stream from, index_t rows, index_t length) {
+void copy_bits(const stream& to, const stream& from, index_t rows, index_t length) {
   using abi = simd::widest_abi<U>;
   constexpr index_t size = sizeof(U);
   if (to.step == size && from.row_step == size && from.step != 0 && from.step != size &&
       smaller(rows, length) >= simd::tile_size<U>) {
     return transpose_rows<U>(to, from, rows, length);
+  }
+  if constexpr (simd::spreadable<U>) {
+    if (to.step == 2 * size && from.step == size && length * size >= 32) return spread_rows<U>(to, from, rows, length);
   }
   if (to.step == size && length >= abi::size) {
     switch (from.step) {
@@ -135,9 +155,7 @@ void copy_bits(stream to, stream from, index_t rows, index_t length) {
   } else if (to.step == size && from.step == 0 && to.row_step == length * size && rows > abi::size) {
     // Short rows of one value: a whole pack each, whose excess the next row overwrites.
     gather_rows<U, 0>(to, from, rows - abi::size, abi::size);
-    to.data += (rows - abi::size) * to.row_step;
-    from.data += (rows - abi::size) * from.row_step;
-    rows = abi::size;
+    return copy_each<U>(to.from_row(rows - abi::size), from.from_row(rows - abi::size), abi::size, length);
   }
   copy_each<U>(to, from, rows, length);
 }
@@ -145,7 +163,7 @@ void copy_bits(stream to, stream from, index_t rows, index_t length) {
 /// What type-erased code needs to know of an element type.
 struct element_type {
   index_t size;
-  void (*copy)(stream to, stream from, index_t rows, index_t length);
+  void (*copy)(const stream& to, const stream& from, index_t rows, index_t length);
   void (*construct)(void* objects, index_t count);  // null, like the next, if raw memory will do
   void (*destroy)(void* objects, index_t count);
 
@@ -220,12 +238,16 @@ SHAPECAST_PLANNING inline void copy_array(const element_type& type, const index_
   }
   loop_nest nest;
   plan_strided(extents, rank, sides, nest);
-  // An outer loop that repeats a short run is filled by doubling what is there.
-  const int outer = nest.depth - 1;
+  // A loop that repeats a short run is filled by doubling what is there. Below the outermost, it must be long to pay.
+  const auto repeats = [&](int loop) {
+    return sides[1].stride[nest.axis[loop]] == 0 && nest.extent[loop] >= (loop + 1 == nest.depth ? 8 : 64);
+  };
+  int outer = nest.depth - 1;
+  while (outer > 0 && !repeats(outer)) --outer;
   const index_t run = product(nest.extent, outer) * type.size;
-  const bool doubles = type.construct == nullptr && run > type.size && run <= 1024 && nest.extent[outer] >= 8 &&
-                       sides[1].stride[nest.axis[outer]] == 0 &&
+  const bool doubles = type.construct == nullptr && run > type.size && run <= 1024 &&
                        movement_of(sides[0].stride, type.size, nest, nest.depth) == movement::run;
+  const index_t all_bytes = doubles ? product(nest.extent, nest.depth) * type.size : 0;
   const index_t bytes = doubles ? run * std::exchange(nest.extent[outer], 1) : 0;
   // Transposed rows go with the loop that is contiguous, and short ones with the longest.
   const auto merit = [&](int loop) {
@@ -237,8 +259,10 @@ SHAPECAST_PLANNING inline void copy_array(const element_type& type, const index_
   for (int loop = 2; loop < nest.depth; ++loop) rows = merit(loop) > merit(rows) ? loop : rows;
   nest.sink(rows, 1);
   for_each_plane(nest, sides, [&](const stream* now) { type.copy(now[0], now[1], nest.extent[1], nest.extent[0]); });
-  for (index_t done = run; done < bytes; done *= 2)
-    __builtin_memcpy(to + done, to, static_cast<std::size_t>(smaller(done, bytes - done)));
+  for (std::byte* part = to; part != to + all_bytes; part += bytes) {
+    for (index_t done = run; done < bytes; done *= 2)
+      __builtin_memcpy(part + done, part, static_cast<std::size_t>(smaller(done, bytes - done)));
+  }
 }
 
 }  // namespace SHAPECAST_ISA

@@ -47,10 +47,8 @@ struct row_cursor {
 template <class Wide, class T>
 SHAPECAST_INLINE void fetch_pack(std::uintptr_t first, index_t index) {
 #pragma GCC unroll 4
-  for (std::uintptr_t line = 0; line < Wide::size * sizeof(T); line += cache_line) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    simd::prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(index) * sizeof(T) + line));
-  }
+  for (std::uintptr_t line = 0; line < Wide::size * sizeof(T); line += cache_line)
+    simd::prefetch(first + static_cast<std::uintptr_t>(index) * sizeof(T) + line);
 }
 
 template <bool Contiguous>

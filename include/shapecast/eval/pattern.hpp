@@ -27,7 +27,8 @@ class pattern {
   }
 
   /// Packs rows into `to`, unless they are shorter than a period or a window would reach past `end`.
-  SHAPECAST_PLANNING bool copy(stream to, stream from, index_t rows, index_t columns, const std::byte* end) const {
+  SHAPECAST_PLANNING bool copy(const stream& to, const stream& from, index_t rows, index_t columns,
+                               const std::byte* end) const {
     index_t extent[max_rank + 1];
     index_t reach = larger((rows - 1) * from.row_step, 0) + size_ + excess_;
     for (int loop = 0; loop < depth_; ++loop) {

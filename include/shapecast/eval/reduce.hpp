@@ -11,7 +11,10 @@ inline namespace SHAPECAST_ISA {
 
 /// Held is the type in `totals`.
 template <class Reducer, class T, class A, class Total, class Held = Total>
-void finish_rows(const void* erased, stream out, stream totals, index_t rows, index_t length, index_t span) {
+void finish_rows(const void* erased, const stream& target, const stream& origin, index_t rows, index_t length,
+                 index_t span) {
+  const stream out = target;
+  const stream totals = origin;
   const Reducer reducer = *static_cast<const Reducer*>(erased);
   for (index_t row = 0; row < rows; ++row) {
     index_t i = 0;

@@ -194,7 +194,9 @@ void reduce_scalars(const void* erased, const operand* operands, index_t rows, i
 
 /// Merges rows of partial results into their totals.
 template <class Reducer, class Total, class A, bool Vector>
-void merge_rows(stream totals, stream partials, index_t rows, index_t length) {
+void merge_rows(const stream& target, const stream& origin, index_t rows, index_t length) {
+  const stream totals = target;
+  const stream partials = origin;
   for (index_t row = 0; row < rows; ++row) {
     index_t i = 0;
     if constexpr (Vector) {

@@ -9,14 +9,14 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
-using finish_function = void(const void* reducer, stream out, stream totals, index_t rows, index_t length,
+using finish_function = void(const void* reducer, const stream& out, const stream& totals, index_t rows, index_t length,
                              index_t span);
 
 struct reduction {
   kernel across;           // adds rows to a row of accumulators
   kernel_function* along;  // reduces each row
-  void (*merge)(stream totals, stream partials, index_t rows, index_t length);
-  void (*merge_totals)(stream totals, stream others, index_t rows, index_t length);
+  void (*merge)(const stream& totals, const stream& partials, index_t rows, index_t length);
+  void (*merge_totals)(const stream& totals, const stream& others, index_t rows, index_t length);
   const std::byte* identity;
   index_t run_limit;
   axis_set axes;

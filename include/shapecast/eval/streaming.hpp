@@ -31,23 +31,29 @@ struct streaming {
       operands[0].now = {buffer + held, out.step, width * out.step};
       inner.run(inner.program, operands, height, width);
       held += height * width * out.step;
+
+      const bool ends_row = first + width == length;
+      const std::byte* lead = buffer;  // its next piece is read in while this one goes out
+      for (int k = count - 1; k > 0; --k) {
+        stream& in = operands[k].now;
+        in.data = ends_row ? in.at<std::byte>(row + height < rows ? height : -row, -first) : in.at<std::byte>(0, width);
+        if (in.step == out.step && (rows == 1 || in.row_step != 0)) lead = in.data;
+      }
+      row += ends_row ? height : 0;
+      first = ends_row ? 0 : first + width;
+
       index_t done = 0;
       if (skipped != 0) {
         __builtin_memcpy(to, buffer + skipped, static_cast<std::size_t>(line - skipped));
         to += line - std::exchange(skipped, 0);
         done = line;
       }
-      for (; done + line <= held; done += line, to += line) simd::stream_line(to, buffer + done);
+      for (; done + line <= held; done += line, to += line) {
+        simd::prefetch(reinterpret_cast<std::uintptr_t>(lead) + static_cast<std::uintptr_t>(done));
+        simd::stream_line(to, buffer + done);
+      }
       held -= done;
       if (held != 0) __builtin_memmove(buffer, buffer + done, line);
-
-      const bool ends_row = first + width == length;
-      for (int k = 1; k < count; ++k) {
-        stream& in = operands[k].now;
-        in.data = ends_row ? in.at<std::byte>(row + height < rows ? height : -row, -first) : in.at<std::byte>(0, width);
-      }
-      row += ends_row ? height : 0;
-      first = ends_row ? 0 : first + width;
     }
     __builtin_memcpy(to, buffer, static_cast<std::size_t>(held));
     simd::end_streaming();

@@ -37,7 +37,30 @@ SHAPECAST_INLINE void store(T* p, const indexed<T, A, K...>& a) {
   }
 }
 
+/// `spread` takes AVX-512's masked stores. For 8-byte elements they are no quicker than scalar ones.
+template <class T>
+concept spreadable = register_bytes == 64 && packable_integer<T> && sizeof(T) <= 4;
+
+/// Copies 32 bytes of elements to to[0], to[2], ... The elements between are neither read nor written.
+template <spreadable T>
+SHAPECAST_INLINE void spread([[maybe_unused]] T* to, [[maybe_unused]] const T* from) {
+#if SHAPECAST_REGISTER_BYTES == 64
+  const auto x = native::load<native::vector<long long, 32>, 32>(from);
+  if constexpr (sizeof(T) == 1) {
+    _mm512_mask_storeu_epi8(to, 0x5555555555555555, _mm512_cvtepu8_epi16(x));
+  } else if constexpr (sizeof(T) == 2) {
+    _mm512_mask_storeu_epi16(to, 0x55555555, _mm512_cvtepu16_epi32(x));
+  } else {
+    _mm512_mask_storeu_epi32(to, 0x5555, _mm512_cvtepu32_epi64(x));
+  }
+#endif
+}
+
 SHAPECAST_INLINE void prefetch(const void* p) { __builtin_prefetch(p); }
+/// For an address that may lie outside any array.
+SHAPECAST_INLINE void prefetch(std::uintptr_t address) {
+  prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
+}
 
 /// The same elements, divided differently among registers.
 template <class To, class T, class A>
