@@ -32,6 +32,13 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SHAPECAST_LINT)
   target_compile_options(short_integers_avx512 PRIVATE -O3 -march=x86-64-v4)
 endif()
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # -Winit-self, which the other tests turn off, is what lets these warnings through.
+  add_library(quiet_intrinsics OBJECT quiet_intrinsics.cpp)
+  target_link_libraries(quiet_intrinsics PRIVATE shapecast::shapecast)
+  target_compile_options(quiet_intrinsics PRIVATE -O2 -march=x86-64-v4 -Winit-self)
+endif()
+
 add_executable(no_exceptions no_exceptions.cpp)
 target_link_libraries(no_exceptions PRIVATE shapecast::shapecast)
 target_compile_options(no_exceptions PRIVATE -fno-exceptions -O0)

@@ -47,11 +47,11 @@ SHAPECAST_INLINE void spread([[maybe_unused]] T* to, [[maybe_unused]] const T* f
 #if SHAPECAST_REGISTER_BYTES == 64
   const auto x = native::load<native::vector<long long, 32>, 32>(from);
   if constexpr (sizeof(T) == 1) {
-    _mm512_mask_storeu_epi8(to, 0x5555555555555555, _mm512_cvtepu8_epi16(x));
+    _mm512_mask_storeu_epi8(to, 0x5555555555555555, _mm512_maskz_cvtepu8_epi16(0xffffffff, x));
   } else if constexpr (sizeof(T) == 2) {
-    _mm512_mask_storeu_epi16(to, 0x55555555, _mm512_cvtepu16_epi32(x));
+    _mm512_mask_storeu_epi16(to, 0x55555555, _mm512_maskz_cvtepu16_epi32(0xffff, x));
   } else {
-    _mm512_mask_storeu_epi32(to, 0x5555, _mm512_cvtepu32_epi64(x));
+    _mm512_mask_storeu_epi32(to, 0x5555, _mm512_maskz_cvtepu32_epi64(0xff, x));
   }
 #endif
 }

@@ -17,30 +17,32 @@ SHAPECAST_INLINE holding<To, Lanes> builtin_convert(R r) {
 }
 
 #ifdef __SSE4_1__
-#define SHAPECAST_EXTEND(prefix, from, to)                        \
-  if constexpr (sizeof(From) * 8 == from && sizeof(To) * 8 == to) \
-  return Out(std::is_signed_v<From> ? prefix##_cvtepi##from##_epi##to(x) : prefix##_cvtepu##from##_epi##to(x))
-#define SHAPECAST_EXTEND_ANY(prefix) \
-  SHAPECAST_EXTEND(prefix, 8, 16);   \
-  SHAPECAST_EXTEND(prefix, 8, 32);   \
-  SHAPECAST_EXTEND(prefix, 8, 64);   \
-  SHAPECAST_EXTEND(prefix, 16, 32);  \
-  SHAPECAST_EXTEND(prefix, 16, 64);  \
-  SHAPECAST_EXTEND(prefix, 32, 64)
+#define SHAPECAST_EXTEND(prefix, from, to, ...)                                    \
+  if constexpr (sizeof(From) * 8 == from && sizeof(To) * 8 == to)                  \
+  return Out(std::is_signed_v<From> ? prefix##_cvtepi##from##_epi##to(__VA_ARGS__) \
+                                    : prefix##_cvtepu##from##_epi##to(__VA_ARGS__))
+#define SHAPECAST_EXTEND_ANY(prefix, ...)        \
+  SHAPECAST_EXTEND(prefix, 8, 16, __VA_ARGS__);  \
+  SHAPECAST_EXTEND(prefix, 8, 32, __VA_ARGS__);  \
+  SHAPECAST_EXTEND(prefix, 8, 64, __VA_ARGS__);  \
+  SHAPECAST_EXTEND(prefix, 16, 32, __VA_ARGS__); \
+  SHAPECAST_EXTEND(prefix, 16, 64, __VA_ARGS__); \
+  SHAPECAST_EXTEND(prefix, 32, 64, __VA_ARGS__)
 
 /// One pmovsx or pmovzx.
 template <class Out, class From, class To, class R>
 SHAPECAST_INLINE Out extend(R r) {
   const auto x = vector<long long, sizeof(R)>(r);
   if constexpr (sizeof(Out) == 16) {
-    SHAPECAST_EXTEND_ANY(_mm);
+    SHAPECAST_EXTEND_ANY(_mm, x);
   } else if constexpr (sizeof(Out) == 32) {
 #ifdef __AVX2__
-    SHAPECAST_EXTEND_ANY(_mm256);
+    SHAPECAST_EXTEND_ANY(_mm256, x);
 #endif
   } else {
 #if SHAPECAST_REGISTER_BYTES == 64
-    SHAPECAST_EXTEND_ANY(_mm512);
+    constexpr auto every_lane = static_cast<unsigned_t<8 / sizeof(To)>>(-1);  // g++ 12 warns inside the plain forms
+    SHAPECAST_EXTEND_ANY(_mm512_maskz, every_lane, x);
 #endif
   }
 }
@@ -121,9 +123,9 @@ SHAPECAST_INLINE holding<To, Lanes> convert(R r) {
 #endif
 #if SHAPECAST_REGISTER_BYTES == 64
   else if constexpr (Lanes == 8 && from_float)
-    return _mm512_cvtps_pd(r);
+    return _mm512_maskz_cvtps_pd(0xff, r);
   else if constexpr (Lanes == 8 && from_int)
-    return _mm512_cvtepi32_pd(__m256i(r));
+    return _mm512_maskz_cvtepi32_pd(0xff, __m256i(r));
 #endif
   else
 #endif
