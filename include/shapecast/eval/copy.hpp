@@ -75,11 +75,11 @@ SHAPECAST_NOINLINE void gather_rows(const stream& to, const stream& from, index_
     const U* in = from.at<const U>(row);
     const auto put = [=](index_t i) SHAPECAST_LAMBDA_INLINE {
       if constexpr (Step == 0) {
-        simd::store(out + i, simd::splat<abi>(read_value(in)));
+        simd::store_in_order(out + i, simd::splat<abi>(read_value(in)));
       } else if constexpr (Step == 1) {
-        simd::store(out + i, simd::load<abi>(in + i));
+        simd::store_in_order(out + i, simd::load<abi>(in + i));
       } else {
-        simd::store(out + i, simd::load_every<Step, abi>(in + i * Step));
+        simd::store_in_order(out + i, simd::load_every<Step, abi>(in + i * Step));
       }
     };
     for (index_t i = 0; i < last; i += abi::size) put(i);

@@ -56,7 +56,7 @@ class join_source final : public source {
 };
 
 template <class T, class Abi>
-SHAPECAST_INLINE void store(value_pair<T>* to, const value_pair<simd::pack<T, Abi>>& packs) {
+SHAPECAST_INLINE void store_in_order(value_pair<T>* to, const value_pair<simd::pack<T, Abi>>& packs) {
   simd::store_zipped(reinterpret_cast<T*>(to), packs.first, packs.second);
 }
 

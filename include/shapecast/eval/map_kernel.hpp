@@ -77,14 +77,14 @@ template <class Wide, class Program, class Cursor, class T>
 SHAPECAST_INLINE void map_span(const Program& program, Cursor& cursor, T* out, index_t first, index_t body, index_t end,
                                [[maybe_unused]] const lookahead& ahead) {
   using narrow = typename Wide::single;
-  using simd::store;
+  using simd::store_in_order;
 #pragma GCC unroll 1
   for (cursor.index = first; cursor.index < body; cursor.index += Wide::size) {
     if constexpr (Program::weight >= static_cast<int>(cost::transcendental)) {
       fetch_pack<Wide, T>(ahead.address[0], cursor.index);
       fetch_pack<Wide, T>(ahead.address[1], cursor.index);
     }
-    store(out + cursor.index, program.template get<Wide, 0>(cursor));
+    store_in_order(out + cursor.index, program.template get<Wide, 0>(cursor));
   }
   if (body == end) return;
   // The last register overlaps the one before, and the output may be an input. So each is stored one step late.
@@ -95,11 +95,11 @@ SHAPECAST_INLINE void map_span(const Program& program, Cursor& cursor, T* out, i
   do {
     cursor.index = next < last ? next : last;
     auto result = program.template get<narrow, 0>(cursor);
-    if (next != body) store(out + next - narrow::size, held);
+    if (next != body) store_in_order(out + next - narrow::size, held);
     held = result;
     next += narrow::size;
   } while (next < end);
-  store(out + last, held);
+  store_in_order(out + last, held);
 }
 
 /// The output, and the first input that moves as it does.

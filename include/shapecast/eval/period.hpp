@@ -88,13 +88,13 @@ SHAPECAST_INLINE void map_period(const Program& program, T* out, const std::byte
                                  std::integer_sequence<index_t, P...> /*other_registers*/) {
   constexpr index_t last = Count - Abi::lanes;
   if constexpr (Count % Abi::lanes == 0) {
-    (simd::store(out + P * Abi::lanes,
-                 program.template get<Abi, 0>(shuffling_cursor<Layout, P * Abi::lanes, Count>{data})),
+    (simd::store_in_order(out + P * Abi::lanes,
+                          program.template get<Abi, 0>(shuffling_cursor<Layout, P * Abi::lanes, Count>{data})),
      ...);
   } else {
     auto held = program.template get<Abi, 0>(shuffling_cursor<Layout, last, Count>{data});
-    (simd::store(out + P * Abi::lanes,
-                 program.template get<Abi, 0>(shuffling_cursor<Layout, P * Abi::lanes, Count>{data})),
+    (simd::store_in_order(out + P * Abi::lanes,
+                          program.template get<Abi, 0>(shuffling_cursor<Layout, P * Abi::lanes, Count>{data})),
      ...);
     simd::store(out + last, held);
   }

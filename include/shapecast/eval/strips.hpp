@@ -6,12 +6,14 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
-/// About how many elements a strip has, unless its rows are too long.
-inline constexpr index_t strip_elements = 4096;
+/// About how many elements of a strip are in use at once, unless its rows are too long.
+inline constexpr index_t strip_elements = 8192;
 
 /// A strip fills whole registers of the links that have one element for each row.
 inline index_t rows_in_strip(const chain& links) {
-  return divide_up(strip_elements, links.length * links.least_rows) * links.least_rows;
+  index_t arrays = 1;  // the input
+  for (const link* at = links.first; at != nullptr; at = at->next) arrays += at->gives_rows() || at == links.last;
+  return divide_up(strip_elements / arrays, links.length * links.least_rows) * links.least_rows;
 }
 
 class strip_runner final : public tile_runner {

@@ -37,6 +37,16 @@ SHAPECAST_INLINE void store(T* p, const indexed<T, A, K...>& a) {
   }
 }
 
+/// For a result that may lie beyond L1: lowest address first.
+template <class T, class A, int... K>
+SHAPECAST_INLINE void store_in_order(T* p, const indexed<T, A, K...>& a) {
+  if constexpr (std::is_same_v<T, bool>) {
+    store(p, a);
+  } else {
+    (native::store_in_order<A::lanes* int{sizeof(T)}>(p + K * A::lanes, a.reg[K]), ...);
+  }
+}
+
 /// `spread` takes AVX-512's masked stores. For 8-byte elements they are no quicker than scalar ones.
 template <class T>
 concept spreadable = register_bytes == 64 && packable_integer<T> && sizeof(T) <= 4;

@@ -125,6 +125,19 @@ SHAPECAST_INLINE void store(void* p, R r) {
   }
 }
 
+/// The compiler keeps these in the order written. Left to itself, it goes back and forth between cache lines, which
+/// slows Ice Lake by a fifth. AArch64 is left free to pair its stores.
+template <int Bytes, class R>
+SHAPECAST_INLINE void store_in_order(void* p, R r) {
+#ifndef __aarch64__
+  if constexpr (Bytes >= 16) {
+    static_cast<volatile unaligned<R>*>(p)->value = r;
+    return;
+  }
+#endif
+  store<Bytes>(p, r);
+}
+
 /// Lane I of the result is lane `Pattern::at(I)` of `a` followed by `b`.
 template <class Pattern, class R, int... I>
 SHAPECAST_INLINE auto permute(R a, R b, indices<I...>) {

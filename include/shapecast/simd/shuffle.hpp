@@ -153,8 +153,9 @@ SHAPECAST_INLINE void load_unzipped(const T* p, indexed<T, A, K...>& a, pack<T, 
 template <int Lanes, class T, class R>
 SHAPECAST_INLINE void store_zipped_register(T* p, R a, R b) {
   constexpr int width = native::width<R>, bytes = (Lanes < width ? 2 * Lanes : Lanes) * int{sizeof(T)};
-  native::store<bytes>(p, native::permute<native::zip<0, width>>(a, b));
-  if constexpr (Lanes == width) native::store<bytes>(p + Lanes, native::permute<native::zip<width / 2, width>>(a, b));
+  native::store_in_order<bytes>(p, native::permute<native::zip<0, width>>(a, b));
+  if constexpr (Lanes == width)
+    native::store_in_order<bytes>(p + Lanes, native::permute<native::zip<width / 2, width>>(a, b));
 }
 
 /// Writes a0 b0 a1 b1 ...
