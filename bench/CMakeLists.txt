@@ -15,6 +15,8 @@ target_include_directories(bench_settings INTERFACE "${CMAKE_CURRENT_BINARY_DIR}
 
 add_library(bench_limits OBJECT product_peers.cpp hand.cpp main.cpp loop.cpp)
 target_link_libraries(bench_limits PUBLIC bench_settings)
+# A short loop that straddles two cache lines can take twice as long, so a limit would depend on where it is linked.
+target_compile_options(bench_limits PRIVATE -falign-loops=64)
 
 # The slowest to compile come first.
 set(ours any_shape.cpp static.cpp products.cpp)

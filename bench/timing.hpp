@@ -52,12 +52,15 @@ inline timings measure(const std::vector<contestant>& contestants, const schedul
   for (int round = 0; round < plan.rounds; ++round) {
     for (const contestant& one : contestants) {
       if (round >= 3 && round * one.estimate > plan.most_seconds) continue;
-      const auto body = [&one, &plan](benchmark::State& state) {
-        if (one.estimate < plan.round_seconds) one.run();  // warms the caches
-        for ([[maybe_unused]] auto iteration : state) one.run();
-      };
       const auto calls =
           static_cast<benchmark::IterationCount>(std::clamp(plan.round_seconds / one.estimate, 1.0, 1e4));
+      const auto body = [&one, &plan, calls](benchmark::State& state) {
+        // After a slow contestant, the machine takes more than one call to get back up to speed.
+        if (one.estimate < plan.round_seconds) {
+          for (benchmark::IterationCount call = 0; call < calls; ++call) one.run();
+        }
+        for ([[maybe_unused]] auto iteration : state) one.run();
+      };
       benchmark::RegisterBenchmark(one.column.c_str(), body)->Iterations(calls);
     }
   }
