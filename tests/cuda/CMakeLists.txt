@@ -29,7 +29,7 @@ else()
   endforeach()
 endif()
 
-if(NOT SHAPECAST_LINT)
+if(SHAPECAST_JOIN_TESTS AND NOT SHAPECAST_LINT)
   join_sources(sources "${CMAKE_CURRENT_BINARY_DIR}/joined.cpp" ${sources})
 endif()
 add_unit_test(cuda ${sources} LIBRARIES cuda_for_tests ${libraries} NO_PCH)

@@ -34,13 +34,13 @@ index_t stack_taken(const std::function<void()>& work) {
   return (given.top - std::find_if(stack.get(), stack.get() + bytes, [](auto byte) { return byte != pattern; })) / 1024;
 }
 
-// A quarter of that stack is left for the caller. AddressSanitizer pads every local.
+// Much of that stack is left for the caller. AddressSanitizer pads every local, and clang 23 takes 82 KiB unoptimised.
 #if defined(__SANITIZE_ADDRESS__)
 constexpr index_t most_stack = 192;
-#elif defined(__has_feature)
+#elif defined(__clang__)
 constexpr index_t most_stack = __has_feature(address_sanitizer) ? 192 : 96;
 #else
-constexpr index_t most_stack = 96;
+constexpr index_t most_stack = 72;
 #endif
 
 template <class X, class Labels, class... P>

@@ -49,6 +49,8 @@ TEST_CASE("variance does not cancel") {
   check_values<float>(sc::var(as_view(x), sc::ddof(1)), {1});
   check_values<float>(sc::var(as_view(x), sc::ddof(3)), {inf});
   check_values<float>(sc::var(as_view(x), sc::ddof(4)), {inf});
+  check_values<float>(sc::var(as_view(x), sc::ddof(inf)), {inf});
+  check_values<float>(sc::var(as_view(x), sc::ddof(-inf)), {0});
 }
 
 TEST_CASE("extremes have the right identity") {

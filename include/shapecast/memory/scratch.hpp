@@ -57,8 +57,7 @@ class scratch_stack {
   }
 
   /// Room for `count` objects, which are constructed now and destroyed on rewinding, if they need it.
-  SHAPECAST_NOINLINE std::byte* take(index_t count, index_t size, void (*construct)(void*, index_t),
-                                     void (*destroy)(void*, index_t)) {
+  std::byte* take(index_t count, index_t size, void (*construct)(void*, index_t), void (*destroy)(void*, index_t)) {
     std::byte* block = take(count, size);
     if (construct != nullptr) {
       void* record = take(1, sizeof(cleanup));

@@ -78,7 +78,7 @@ struct mean_reducer : sum_reducer {
     return (left + __builtin_fabs(left)) / 2;
   }
 
-  double ddof = 0;
+  double ddof = 0;  // at most 2^63, as infinity would make that sum NaN
 };
 
 struct prod_reducer : folding<multiply_op> {
@@ -168,7 +168,8 @@ struct variance_formula {
     auto x = capture(SHAPECAST_FWD(e));
     return and_then(reduce_over<true>(mean_reducer{}, chosen, x), [&](const auto& mean) SHAPECAST_LAMBDA_INLINE {
       auto deviation = make_map(x.shape(), subtract_op{}, capture_as<value_of<decltype(mean)>>(x), mean);
-      auto variance = reduce_over<Keep>(mean_reducer{{}, delta}, chosen, squared_magnitude(deviation));
+      auto variance =
+          reduce_over<Keep>(mean_reducer{{}, delta > 0x1p63 ? 0x1p63 : delta}, chosen, squared_magnitude(deviation));
       if constexpr (Root) {
         return elementwise<magnitude_root_op>{}(variance);
       } else {

@@ -67,6 +67,8 @@ inline constexpr index_t short_row = 16;
 inline constexpr index_t least_row_along = 24;
 /// Up to this many such rows are quicker one by one than planned, packed and turned on their side.
 inline constexpr index_t most_short_rows = 128;
+/// Filling in a table of shuffles takes as long as copying this many of its periods without it.
+inline constexpr index_t least_periods = 6;
 
 /// Beside a longer row, the wait for its sum is little, and two rows would not stay in L1.
 inline constexpr index_t longest_lagging_row = 1024;

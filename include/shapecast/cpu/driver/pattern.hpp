@@ -23,9 +23,8 @@ class pattern {
       if (!merges) p.stride_[p.depth_] = stride;
       p.extent_[p.depth_++] = p.scale_ * extent;
     }
-    // Filling in the table takes as long as copying several periods without it.
     const bool pays = p.has_short_rows() && p.choose_period() &&
-                      product(nest.extent, nest.depth) * type.size >= 6 * p.steps_ * p.step_bytes_;
+                      product(nest.extent, nest.depth) * type.size >= least_periods * p.steps_ * p.step_bytes_;
     return pays ? p.fill_table() : nullptr;
   }
 

@@ -22,8 +22,8 @@ struct reduction {
   axis_set axes;
   const void* reducer;
   index_t span;
-  /// If set, a row of accumulators takes the whole span, and this turns it into results: there are no totals.
-  finish_function* finish_partials;
+  finish_function* finish_partials;  // turns a row of accumulators into results, if it was compiled
+  bool has_no_totals = false;        // a row of accumulators takes the whole span
   bool finish_copies = false;
   index_t rows_per_step = 1;  // how many rows count as one towards `run_limit`
 
@@ -45,7 +45,7 @@ class partial_row {
         nest_(nest),
         fold_(fold),
         operands_(operands),
-        is_result_(how.finish_partials != nullptr && how.finish_copies &&
+        is_result_(how.has_no_totals && how.finish_copies &&
                    movement_of(operands[0].stride, operands[1].size, nest, fold) == movement::run),
         data_(is_result_ ? nullptr : operands[1].type->scratch(capacity)) {}
 
@@ -96,7 +96,7 @@ class partial_row {
 
  private:
   void join(const row_block& to, const row_block& partials, index_t rows, index_t length) const {
-    if (how_.finish_partials == nullptr) return how_.merge(to, partials, rows, length);
+    if (!how_.has_no_totals) return how_.merge(to, partials, rows, length);
     how_.finish_partials(how_.reducer, to, partials, rows, length, how_.span);
   }
 
@@ -130,7 +130,7 @@ SHAPECAST_PLANNING inline int largest_input(const index_t* extents, int rank, co
 SHAPECAST_PLANNING inline bool goes_along(const reduction& how, const loop_nest& nest, const operand* operands) {
   const index_t lanes = how.outer_reduce.lanes;
   const index_t row = nest.extent[0];
-  if (operands[0].stride[nest.axis[0]] != 0 || how.finish_partials != nullptr || row < lanes) return false;
+  if (operands[0].stride[nest.axis[0]] != 0 || how.has_no_totals || row < lanes) return false;
   index_t alike = 1;  // rows that have the same total
   index_t rows = 1;
   for (int loop = 1; loop < nest.depth; rows *= nest.extent[loop++])
@@ -142,7 +142,7 @@ SHAPECAST_PLANNING inline bool goes_along(const reduction& how, const loop_nest&
 inline void take_planes(const reduction& how, loop_nest& planned, const blocking& blocks, operand* operands,
                         int count) {
   const int rows = blocks.fold;
-  bool takes = how.finish_partials != nullptr && blocks.inside >= 2 && planned.extent[rows] <= largest_row_group &&
+  bool takes = how.has_no_totals && blocks.inside >= 2 && planned.extent[rows] <= largest_row_group &&
                blocks.rows == planned.extent[rows] && rows == 1 && planned.extent[0] >= how.outer_reduce.lanes;
   for (int k = 2; takes && k < count; ++k) {
     operand& op = operands[k];
@@ -191,7 +191,7 @@ SHAPECAST_PLANNING void sweep_reduction(const reduction& how, const index_t* ext
   }
 
   loop_nest planned;
-  const blocking blocks = across_planner(nest, operands, count, lanes, how.finish_partials != nullptr)
+  const blocking blocks = across_planner(nest, operands, count, lanes, how.has_no_totals)
                               .lay_out(planned, how.run_limit * how.rows_per_step);
   take_planes(how, planned, blocks, operands, count);
   partial_row partials(how, planned, blocks.fold, operands, product(planned.extent, blocks.fold - 1) * blocks.columns);

@@ -85,9 +85,8 @@ class flip_negative_strides {
 inline bool point_if_plain(const loop_nest& nest, operand* operands, int count) {
   bool is_plain = true;
   for (int i = 0; i < count; ++i) {
-    operand& op = operands[i];
-    op.now = {op.data, op.stride[nest.axis[0]], op.stride[nest.axis[1]]};
-    is_plain = is_plain && op.is_readable();
+    operands[i].point_at(nest.axis[1], nest.axis[0]);
+    is_plain = is_plain && operands[i].is_readable();
   }
   return is_plain;
 }
@@ -104,8 +103,7 @@ inline void sink_longest(loop_nest& nest, int place) {
 SHAPECAST_PLANNING inline void run_planes(kernel_function* run, const void* program, loop_nest& nest, operand* operands,
                                           int count) {
   if (nest.depth > 2) sink_longest(nest, 1);
-  for (operand* op = operands; op != operands + count; ++op)
-    op->now = {op->data, op->stride[nest.axis[0]], op->stride[nest.axis[1]]};
+  for (int i = 0; i < count; ++i) operands[i].point_at(nest.axis[1], nest.axis[0]);
   index_t at[max_rank + 1];
   for (int loop = 2; loop < nest.depth; ++loop) at[loop] = 0;
   for (int loop = 0; loop < nest.depth;) {
@@ -123,7 +121,7 @@ SHAPECAST_INLINE kernel_function* point_at_plane(const kernel& k, int outer, int
                                                  int count) {
   bool is_short = k.run_short != nullptr && row <= pack_registers * index_t{k.lanes};
   for (operand* op = operands; op != operands + count; ++op) {
-    op->now = {op->data, op->stride[inner], op->stride[outer]};
+    op->point_at(outer, inner);
     if (op->now.step == op->size || op->now.step == 0) continue;
     if (!takes_step(*op, op->now.step)) return nullptr;
     is_short = false;

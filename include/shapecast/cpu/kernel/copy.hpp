@@ -177,8 +177,7 @@ struct element_type {
   void (*destroy)(void* objects, index_t count);
 
   std::byte* scratch(index_t count) const {
-    scratch_stack& stack = scratch_stack::of_this_thread();
-    return construct == nullptr ? stack.take(count, size) : stack.take(count, size, construct, destroy);
+    return scratch_stack::of_this_thread().take(count, size, construct, destroy);
   }
 };
 

@@ -80,6 +80,9 @@ struct operand {
 
   /// Whether a vector kernel can take `now` as it is.
   bool is_readable() const { return now.step == size || now.step == 0 || takes_step(*this, now.step); }
+
+  /// Makes `now` the first plane of two axes, whose rows are along `inner`.
+  SHAPECAST_INLINE void point_at(int outer, int inner) { now = {data, stride[inner], stride[outer]}; }
 };
 
 /// Tells the planner which inputs a kernel can step through.

@@ -33,17 +33,16 @@ class reduce_source final : public source {
   SHAPECAST_PLANNING void finish(const void* reducer, finish_function* finish_rows, const void* identity) {
     how.reducer = reducer;
     finish_ = finish_rows;
-    finish_run_ = how.finish_partials;
     identity_ = static_cast<const std::byte*>(identity);
     work.schedule(how.outer_reduce);
     if (how.register_tiled != nullptr) find_table();
     // Pieces of a tile add to the same results, so they need totals.
     is_one_run_ = is_one_run_ && !work.skips;
-    if (how.span == 0 || work.skips || size() < 4 * index_t{work.lanes} ||
-        (how.span > short_span && (how.depth_axis != no_axis || !is_one_run_across())))
-      how.finish_partials = nullptr;
-    if (how.finish_partials != nullptr) how.depth_axis = no_axis;
-    for (int axis = 0; how.finish_partials != nullptr && axis < work.rank; ++axis) {
+    how.has_no_totals = how.finish_partials != nullptr && how.span > 0 && !work.skips &&
+                        size() >= 4 * index_t{work.lanes} &&
+                        (how.span <= short_span || (how.depth_axis == no_axis && is_one_run_across()));
+    if (how.has_no_totals) how.depth_axis = no_axis;
+    for (int axis = 0; how.has_no_totals && axis < work.rank; ++axis) {
       if (own_axis_[axis] == no_axis) work.grain[axis] = space_[axis];
     }
     for (int axis = 0; axis < work.rank; ++axis) {
@@ -61,7 +60,7 @@ class reduce_source final : public source {
     for (int i = 0; i < count; ++i) member(i + 1).result_ = results[i];
     for (int i = 0; i <= count; ++i) {
       reduce_source& own = member(i);
-      own.how.finish_partials = nullptr;
+      own.how.has_no_totals = false;
       own.is_one_run_ = false;
       slot_ = larger(slot_, own.record_);
     }
@@ -70,7 +69,7 @@ class reduce_source final : public source {
 
   SHAPECAST_PLANNING void produce(const box& region, std::byte* out, const index_t* strides) override {
     if (reduce_at_once(region, out, strides)) return;
-    if (how.finish_partials != nullptr) {
+    if (how.has_no_totals) {
       if (was_split(region, out, strides, grain, tile_elements)) return;
       tile_walk walk(region, grain, tile_elements);
       do {
@@ -139,15 +138,14 @@ class reduce_source final : public source {
         how.span > tile_elements / count)
       return false;
     row_block results{out, type.size, 0};
-    index_t dense[max_rank];
     for (index_t axis = rank, inside = 1; axis-- > 0; inside *= region.count[axis]) {
-      dense[axis] = inside * record_;
       if (region.count[axis] == 1) continue;
       if (inside == 1) results.step = strides[axis];
       if (strides[axis] != inside * results.step) return false;
     }
     box read;
-    index_t steps[max_rank];
+    index_t dense[max_rank], steps[max_rank];
+    fill_row_major(region.count, rank, record_, dense);
     locate(region, dense, read, steps);
     loop_nest nest;
     const bool is_plain = point_at(read, steps, nest);
@@ -171,7 +169,7 @@ class reduce_source final : public source {
 
   /// Adds up a plane whose rows lie along the results, if one row of accumulators can take it all.
   bool add_rows(const row_block& results, index_t count) {
-    if (finish_run_ == nullptr || count < work.lanes || count > block_elements ||
+    if (how.finish_partials == nullptr || count < work.lanes || count > block_elements ||
         how.span > how.run_limit * how.rows_per_step)
       return false;
     operand* const operands = work.operands;
@@ -180,7 +178,7 @@ class reduce_source final : public source {
     operands[0].planes = 1;
     operands[1].now = {const_cast<std::byte*>(how.identity), 0, 0};
     how.outer_reduce.run(how.outer_reduce.program, operands, how.span, count);
-    if (!is_result) finish_run_(how.reducer, results, operands[0].now, 1, count, how.span);
+    if (!is_result) how.finish_partials(how.reducer, results, operands[0].now, 1, count, how.span);
     return true;
   }
 
@@ -365,7 +363,6 @@ class reduce_source final : public source {
   index_t space_[max_rank];  // the operand's extents
   int own_axis_[max_rank];   // the result's axis for each of the operand's
   finish_function* finish_ = nullptr;
-  finish_function* finish_run_ = nullptr;  // the same from accumulators, if it was compiled
   const std::byte* identity_ = nullptr;
   bool is_one_run_ = false;  // a table needs no totals, as its accumulators are the results
   index_t record_;           // the bytes of the totals of one result, those of the reductions that it leads included
