@@ -18,6 +18,9 @@ using floats = tensor<float, shape<dyn>>;
 
 auto doubled(const floats& x) { return x * 2; }
 
+/// Out of line, or g++ would rightly warn of the uses that follow.
+[[gnu::noinline]] void destroy(auto& held) { held.reset(); }
+
 }  // namespace
 
 TEMPLATE_TEST_CASE("an expression throws once its tensor is destroyed", "", shape<dyn>, shape<5000>, any_shape) {
@@ -25,7 +28,7 @@ TEMPLATE_TEST_CASE("an expression throws once its tensor is destroyed", "", shap
   tensor<float, TestType> out = *a + 7;
   const auto e = *a * 2;
   const auto total = sc::sum(*a);
-  a.reset();
+  destroy(a);
   const tensor<float, TestType> successor(shape<5000>{});  // it takes the same generation cells
   CHECK_THROWS_WITH(out = e, StartsWith("a tensor was destroyed while an expression borrowed it"));
   CHECK_THROWS_AS(e(0), std::logic_error);

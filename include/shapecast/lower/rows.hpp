@@ -32,11 +32,12 @@ constexpr followed_axes followed_by(followed_axes above, int rank) {
   return made;
 }
 
-/// A block of S has Rows steps of axis `Depth - 1`, one of each axis before that, and all of the others.
-template <class S, int Depth, index_t Rows>
+/// A block of S has Rows steps of axis `Depth - 1`, one of each axis before that, and all of the others. The last two
+/// bound a product's multiply-adds in one step: where the step has several results, and where it has one.
+template <class S, int Depth, index_t Rows, index_t MostProducts, index_t LongestDot>
 struct row_cut {
   static constexpr int depth = Depth;
-  static constexpr index_t rows = Rows;
+  static constexpr index_t rows = Rows, most_products = MostProducts, longest_dot = LongestDot;
   static constexpr followed_axes of_root = [] {
     followed_axes made = 0;
     for (int axis = 0; axis < Depth; ++axis) made |= S::static_extents[axis] == 1 ? 0 : following(axis, axis);
@@ -242,7 +243,7 @@ class row_block_maker {
     if constexpr (are_blocks<a, b>) {
       constexpr index_t each =
           block_shape<Space>::static_size / (contains(set_of(Followed), Cut::depth - 1) ? Cut::rows : 1);
-      if constexpr (each <= (Cut::depth < S::static_rank ? most_block_products : longest_block_row)) {
+      if constexpr (each <= (Cut::depth < S::static_rank ? Cut::most_products : Cut::longest_dot)) {
         return contract_node<Block, block_shape<Space>, a, b>(block, {}, of(node.a, first), of(node.b, first));
       } else {
         return no_block{};

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "shapecast/cpu/direct/printer.hpp"
+#include "shapecast/cpu/driver/reduce_sweep.hpp"
 #include "shapecast/tensor/tensor.hpp"
 
 namespace shapecast {

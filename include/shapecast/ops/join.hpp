@@ -80,10 +80,10 @@ SHAPECAST_INLINE constexpr auto concatenated([[maybe_unused]] const Given& given
       (extend(extents.data(), shown(first.shape()), shown(rest.shape()), axis), ...);
       check_size({extents.data(), extents.size()});
     }
+    const S shape(unchecked{}, extents.data(), first.rank());
     return join_node<S, Pairs, std::remove_cvref_t<decltype(capture_as<T>(SHAPECAST_FWD(first)))>,
                      std::remove_cvref_t<decltype(capture_as<T>(SHAPECAST_FWD(rest)))>...>(
-        S(unchecked{}, extents.data(), extents.size()), axis, capture_as<T>(SHAPECAST_FWD(first)),
-        capture_as<T>(SHAPECAST_FWD(rest))...);
+        shape, axis, capture_as<T>(SHAPECAST_FWD(first)), capture_as<T>(SHAPECAST_FWD(rest))...);
   }
 }
 

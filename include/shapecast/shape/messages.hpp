@@ -3,6 +3,7 @@
 
 #include <climits>
 
+#include "shapecast/core/mistake.hpp"
 #include "shapecast/shape/hana.hpp"
 
 namespace shapecast {

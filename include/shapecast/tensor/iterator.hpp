@@ -109,8 +109,9 @@ class held_node {
     return *this;
   }
 
-  constexpr const Node& operator*() const { return *node_; }
-  constexpr const Node* operator->() const { return std::addressof(*node_); }
+  /// Unchecked, g++ would warn that a copy of an empty one may be read.
+  constexpr const Node& operator*() const { return node_.value(); }
+  constexpr const Node* operator->() const { return std::addressof(**this); }
 
  private:
   std::optional<Node> node_;

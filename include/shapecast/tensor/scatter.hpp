@@ -37,10 +37,11 @@ SHAPECAST_INLINE void scatter_directly(const Out& out, scatter_axis where, const
     for (index_t i = 0; i < count; ++i) chosen[i] = checked_index(read_value(given + i), to.length, where);
   });
   if constexpr (!Along && Out::is_contiguous) {
+    const index_t run = smaller(to.after, Space::static_size / count);  // g++ would warn of longer ones
     for (index_t slab = 0; slab < to.before; ++slab) {
       for (index_t i = 0; i < count; ++i)
-        fold_run_into<Reducer>(out.data() + (slab * to.length + chosen[i]) * to.after,
-                               terms + (slab * count + i) * to.after, to.after);
+        fold_run_into<Reducer>(out.data() + (slab * to.length + chosen[i]) * run, terms + (slab * count + i) * run,
+                               run);
     }
   } else {
     using Chosen = local_leaf<std::int64_t, IndexShape>;

@@ -9,6 +9,9 @@
 namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
+template <class S, int Depth, index_t Rows>
+using tuned_cut = row_cut<S, Depth, Rows, most_block_products, longest_block_row>;
+
 /// The first cut that leaves rows which are static, and not too large.
 template <class S>
 constexpr int shallowest_cut() {
@@ -26,10 +29,10 @@ constexpr auto find_row_cut() {
   if constexpr (Depth > S::static_rank) {
     return no_block{};
   } else if constexpr (constexpr index_t extent = S::static_extents[Depth - 1];
-                       extent == 0 || extent == 1 || !are_blocks<row_block_of<Node, row_cut<S, Depth, 1>>>) {
+                       extent == 0 || extent == 1 || !are_blocks<row_block_of<Node, tuned_cut<S, Depth, 1>>>) {
     return find_row_cut<Node, Depth + 1>();
   } else {
-    using one = row_block_of<Node, row_cut<S, Depth, 1>>;
+    using one = row_block_of<Node, tuned_cut<S, Depth, 1>>;
     constexpr stage_cost each = local_statement<one>::root::cost;
     if constexpr (each.work > (shape_of<one>::static_size == 1 ? longest_block_row : 4 * row_block_work)) {
       return find_row_cut<Node, Depth + 1>();
@@ -41,7 +44,7 @@ constexpr auto find_row_cut() {
           smaller(row_block_work / larger(each.work, 1), most_local_bytes / 2 / (each.local_bytes + 1));
       constexpr auto rows =
           static_cast<index_t>(std::bit_floor(static_cast<std::size_t>(larger(smaller(fit, most), 1))));
-      return row_cut < S, Depth, extent == dyn ? rows : smaller(rows, extent) > {};
+      return tuned_cut < S, Depth, extent == dyn ? rows : smaller(rows, extent) > {};
     }
   }
 }
