@@ -203,6 +203,18 @@ TEST_CASE("threads read the right side first, whatever overlaps") {
   check([](const floats& x) { return x - sc::sum(x, sc::axes{1}, sc::keepdims); });
 }
 
+TEST_CASE("threads keep the indices that their first results overwrite") {
+  const sc::tensor<int> x = sc::full(sc::any_shape{1024, 512}, 1000), bins = sc::full(sc::any_shape{512}, 0);
+  const auto formula = [&](const sc::tensor<int>& y) {
+    return sc::scattered_add<0>(bins, sc::slice(y, 0), 1) + sc::take<1>(x, sc::slice(y, 1));
+  };
+  sc::tensor<int> y = sc::full(x.shape(), 3);
+  spawning_pool pool{3};
+  sc::assign(sc::par.on(pool), y, formula(y));
+  CHECK(pool.runs > 0);
+  CHECK(sc::array_equal(y, x + sc::where(sc::arange(512) == 3, 512, 0)));
+}
+
 TEST_CASE("an exception from a user's function reaches the caller") {
   floats x = noise({400, 400});
   x(399, 7) = 100;

@@ -175,7 +175,7 @@ class thread_team final : public team {
   }
 
   const erased_pool& pool_;
-  const gathered_indices* indices_ = nullptr;
+  const checked_indices* indices_ = nullptr;
   address_range destination_;
   maker* make_ = nullptr;
   const void* what_ = nullptr;

@@ -10,10 +10,11 @@ inline namespace SHAPECAST_ISA {
 struct let_binding;
 class shared_source;
 
-/// The indices that each gather of an evaluation has read and checked.
-struct gathered_indices {
-  const std::int64_t* indices;
-  gathered_indices* next;
+/// The indices that a gather or a scatter has read and checked.
+struct checked_indices {
+  const void* data;
+  index_t bytes;  // of each
+  checked_indices* next = nullptr;
 };
 
 /// What the stages of one evaluation share.
@@ -25,15 +26,24 @@ struct context {
   const let_binding* lets = nullptr;
   shared_source** spent_values = nullptr;  // a list of the lets' values whose memory is free
   bool is_worker_copy = false;             // its values borrow their memory
-  gathered_indices* first_indices = nullptr;
-  gathered_indices* last_indices = nullptr;
-  const gathered_indices* known_indices = nullptr;
+  checked_indices* first_indices = nullptr;
+  checked_indices* last_indices = nullptr;
+  const checked_indices* known_indices = nullptr;
   bool is_explaining = false;  // sources may spend time on their names
 
   bool note(const address_range& read) {
     const bool overlap = destination.overlaps(read);
     overlaps += overlap ? 1 : 0;
     return overlap;
+  }
+
+  /// What `read()` gives. A worker copy takes its original's, as the destination may since have overwritten them.
+  template <class Read>
+  const checked_indices& read_once(Read read) {
+    if (known_indices != nullptr) return *std::exchange(known_indices, known_indices->next);
+    auto* made = scratch_new<checked_indices>(read());
+    (first_indices == nullptr ? first_indices : last_indices->next) = made;
+    return *(last_indices = made);
   }
 };
 

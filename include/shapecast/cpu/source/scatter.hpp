@@ -276,8 +276,12 @@ inline constexpr bool streams_into_scatter = Node::traits.direct && !Node::trait
 template <class Reducer, class Space, class Base, class Indices, class Values>
 source& make_source(const scatter_node<Reducer, Space, Base, Indices, Values>& node, context& shared) {
   using Index = value_of<Indices>;
-  const scatter_indices indices = read_scatter_indices<Index>(make_source(node.positions(), shared),
-                                                              node.extent(node.where.axis), node.where, false);
+  source& positions = make_source(node.positions(), shared);
+  const checked_indices& checked = shared.read_once([&] {
+    const auto read = read_scatter_indices<Index>(positions, node.extent(node.where.axis), node.where, false);
+    return checked_indices{read.data, read.bytes};
+  });
+  const scatter_indices indices{checked.data, checked.bytes, &positions};
   source& base = make_source(node.base(), shared);
   return *scratch_new<scatter_source>(base, node.where, indices, operand_source(node.values(), shared),
                                       streams_into_scatter<Values>,

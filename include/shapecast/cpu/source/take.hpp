@@ -9,20 +9,14 @@ namespace shapecast::detail {
 inline namespace SHAPECAST_ISA {
 
 /// A box of the indices in scratch, row-major, and counted from the start.
-SHAPECAST_PLANNING inline const std::int64_t* read_indices(source& indices, const box& part, index_t extent, int axis) {
+SHAPECAST_PLANNING inline checked_indices read_indices(source& indices, const box& part, index_t extent, int axis) {
   const index_t count = part.size();
   auto* all = scratch_array<std::int64_t>(count);
   index_t strides[max_rank];
   fill_row_major(part.count, part.rank, sizeof(std::int64_t), strides);
   if (count > 0) indices.write(part, reinterpret_cast<std::byte*>(all), strides);
   for (index_t i = 0; i < count; ++i) all[i] = checked_index(all[i], extent, axis);
-  return all;
-}
-
-inline const std::int64_t* read_indices(source& indices, index_t extent, int axis) {
-  box all;
-  all.cover(indices.extent, indices.rank);
-  return read_indices(indices, all, extent, axis);
+  return {all, sizeof(*all)};
 }
 
 /// Rows of out[i] = base[i + index[i] * step].
@@ -39,18 +33,6 @@ void gather(row_block out, row_block base, row_block index, index_t step, index_
       for (index_t i = 0; i < length; ++i) write_value(out.at<T>(row, i), read_value(element(i)));
     }
   }
-}
-
-/// The same, unless the context has them from an earlier tree of the same node.
-inline const std::int64_t* indices_for(context& shared, source& indices, const box& part, index_t extent, int axis) {
-  if (const gathered_indices* known = shared.known_indices; known != nullptr) {
-    shared.known_indices = known->next;
-    return known->indices;
-  }
-  auto* read = scratch_new<gathered_indices>(gathered_indices{read_indices(indices, part, extent, axis), nullptr});
-  (shared.first_indices == nullptr ? shared.first_indices : shared.last_indices->next) = read;
-  shared.last_indices = read;
-  return read->indices;
 }
 
 /// How each axis of a take's result moves through the operand and the row-major indices.
@@ -83,7 +65,8 @@ class take_source final : public source {
         sources_{&child, &indices},
         axis_(axis),
         gather_(typed_gather),
-        index_(indices_for(shared, indices, part, child.extent[axis], axis)),
+        index_(static_cast<const std::int64_t*>(
+            shared.read_once([&] { return read_indices(indices, part, child.extent[axis], axis); }).data)),
         layout_(child, indices, axis, along, given_rank) {
     parts = sources_;
     part_count = 1;
