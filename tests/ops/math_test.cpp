@@ -100,6 +100,19 @@ TEST_CASE("functions that need no fraction keep integers") {
   check_values<bool>(sc::isfinite(a) && !sc::isnan(a), {true, true, true, true});
 }
 
+TEST_CASE("astype truncates a long double with all of its digits") {
+  const auto truncated = [](long double x) {
+    const std::int64_t real = sc::astype<std::int64_t>(sc::full(sc::shape<1>{}, x))(0);
+    CHECK(sc::astype<std::int64_t>(sc::full(sc::shape<1>{}, std::complex<long double>(x, 1)))(0) == real);
+    return real;
+  };
+  CHECK(truncated(std::nextafter(3.0L, 0.0L)) == 2);
+  CHECK(truncated(std::nextafter(-3.0L, 0.0L)) == -2);
+  const long double largest = std::nextafter(0x1p63L, 0.0L);
+  CHECK(truncated(largest) == static_cast<std::int64_t>(largest));
+  CHECK(truncated(0x1p63L) == INT64_MIN);
+}
+
 TEST_CASE("astype truncates, wraps, and tests for zero") {
   const list<double> a{-1.9, 0, 0.5, 257};
   check_values<int>(sc::astype<int>(a), {-1, 0, 0, 257});

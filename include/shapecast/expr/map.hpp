@@ -116,18 +116,15 @@ struct cast_op {
                                                                                (number<T> && number<To>)))
       SHAPECAST_INLINE static constexpr To apply(const T& x) {
     if constexpr (complex_number<T> && kind_of<To> <= kind::floating && !std::is_same_v<To, bool>) {
-      return apply_real(x.real());  // as NumPy does
+      return apply(x.real());  // as NumPy does
     } else if constexpr (std::is_floating_point_v<T> && integer<To>) {
-      return simd::convert<To>(static_cast<double>(x));
+      // A long double may have more digits than a double, so only what does not fit goes through one.
+      const bool is_in_range = x > static_cast<T>(std::numeric_limits<To>::min()) - 1 &&
+                               x < static_cast<T>(std::numeric_limits<To>::max()) + 1;
+      return is_in_range ? static_cast<To>(x) : simd::convert<To>(static_cast<double>(x));
     } else {
       return scalar_cast<To>(x);
     }
-  }
-
- private:
-  template <class Real>
-  static constexpr To apply_real(Real x) {
-    return apply(x);
   }
 };
 

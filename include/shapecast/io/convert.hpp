@@ -5,6 +5,7 @@
 #pragma once
 
 #include "shapecast/cpu/kernel/copy.hpp"
+#include "shapecast/expr/map.hpp"
 #include "shapecast/io/dtype.hpp"
 
 namespace shapecast::detail::io {
@@ -27,9 +28,7 @@ To convert_number(const From& x) {
   } else if constexpr (complex_number<From>) {
     return convert_number<To>(x.real());
   } else if constexpr (integer<To> && std::is_floating_point_v<From>) {
-    const bool fits = x > static_cast<From>(std::numeric_limits<To>::min()) - 1 &&
-                      x < static_cast<From>(std::numeric_limits<To>::max()) + 1;
-    return fits ? static_cast<To>(x) : simd::truncate_to<To>(static_cast<double>(x));
+    return cast_op<To>::apply(x);
   } else {
     return static_cast<To>(x);
   }
