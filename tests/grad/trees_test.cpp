@@ -161,6 +161,27 @@ TEST_CASE("grad_into writes views, and the parameters themselves") {
   CHECK(values(b) == list{1, 2});
 }
 
+TEST_CASE("grad_into refuses strided destinations only if they share an element") {
+  const any_list a{1, 2}, b{3, 4};
+  any_list memory{9, 9, 9, 9, 9, 9};
+  for (const sc::index_t step : {-2, -1, 1, 2, 3}) {
+    for (sc::index_t start = std::max<sc::index_t>(0, -step); start + step < 6 && start < 6; ++start) {
+      CAPTURE(step, start);
+      memory = 9;
+      const auto strided = sc::view(memory.data() + start, a.shape(), {step});
+      const auto contiguous = sc::view(memory.data() + 2, a.shape());
+      const auto write = [&] { sc::grad_into(std::tuple(strided, contiguous), weighted_total, a, b); };
+      if (start / 2 == 1 || (start + step) / 2 == 1) {
+        CHECK_THROWS_WITH(write(), ContainsSubstring("overlap"));
+        CHECK(values(memory) == list(6, 9));
+      } else {
+        write();
+        CHECK((values(strided) == list{3, 4} && values(contiguous) == list{1, 2}));
+      }
+    }
+  }
+}
+
 TEST_CASE("grad_into writes nothing if it throws") {
   const any_list a{1, 2}, b{3, 4};
   any_list fits{9, 9}, other{9, 9}, longer{9, 9, 9}, single{9};

@@ -1,4 +1,6 @@
 // Scatters, and counting into bins.
+#include <shapecast/shapecast.hpp>
+
 #include "views/naive.hpp"
 
 using namespace naive;
@@ -113,6 +115,13 @@ TEST_CASE("a scatter reads its indices and values before it writes") {
   check_values<int>(x, {21, 13, 32});
   x = sc::scattered_add<0>(x, x % 3, x);
   check_values<int>(x, {42, 26, 64});
+}
+
+TEST_CASE("an empty destination may have strides of 0, as NumPy gives it") {
+  int unused = 7;
+  const auto empty = sc::view(&unused, any_shape{3, 0}, {0, 0});
+  sc::scatter_add<0>(empty, tensor<int, shape<dyn>>{2}, 1);
+  CHECK(unused == 7);
 }
 
 TEMPLATE_TEST_CASE("a scatter checks every index before it writes", "", shape<70>, any_shape) {

@@ -109,7 +109,7 @@ class journal {
     const bool is_empty = arrays_.back().range.first == arrays_.back().range.last;
     if (given.data == nullptr && !is_empty) raise<std::logic_error>("a tensor was used after it had been moved from");
     if (std::exchange(is_destination_, false)) {
-      if (!is_empty) check_not_stretched(given.extents, given.strides, given.rank);
+      check_not_stretched(given.extents, given.strides, given.rank);
       destinations_.push_back(arrays_.back().range);
     }
     return id;

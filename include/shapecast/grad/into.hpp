@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "shapecast/grad/tree.hpp"
+#include "shapecast/ops/overlap.hpp"
 
 namespace shapecast::detail {
 
@@ -60,27 +61,51 @@ constexpr auto find_destination_mistake() {
   }
 }
 
-/// Throws unless each destination has its parameter's shape, and those that are contiguous lie apart.
+/// The bytes that a destination spans, and which of them it holds, if that may be fewer.
+struct gradient_place {
+  address_range range;
+  const footprint* strided = nullptr;
+
+  /// Contiguous bytes count as one large element.
+  footprint held() const {
+    if (strided != nullptr) return *strided;
+    return {static_cast<index_t>(range.first), static_cast<index_t>(range.last - range.first)};
+  }
+};
+
+template <class Out>
+gradient_place place_of(const Out& out, [[maybe_unused]] arena& memory) {
+  if constexpr (known_contiguous<Out>) {
+    return {range_of(out.data(), out.nbytes())};
+  } else {
+    const footprint* own = std::construct_at(memory.array<footprint>(1), footprint_of(out));
+    const index_t bytes = dot_product(own->stride.data(), own->steps.data(), own->stride.size()) + own->element_size;
+    return {{static_cast<std::uintptr_t>(own->first), static_cast<std::uintptr_t>(own->first + bytes)}, own};
+  }
+}
+
+/// Throws unless each destination has its parameter's shape, and no two have an element in common.
 template <class P, class D>
 void check_gradients_fit(const P& parameters, D& into, arena& memory) {
   index_t count = 0;
-  for_each_tensor(parameters, into, [&]<class Out>(const auto& parameter, Out& out) {
+  for_each_tensor(parameters, into, [&](const auto& parameter, auto& out) {
     check_fit("cannot write a gradient of shape", parameter.shape(), "into", out.shape(), stretch::neither);
-    if constexpr (!known_contiguous<Out>)
-      check_not_stretched(extents_of(out.shape()).data(), out.strides().data(), out.rank());
+    check_not_stretched(out);
     ++count;
   });
 
-  auto* const first = memory.array<address_range>(count);
+  auto* const first = memory.array<gradient_place>(count);
   auto* last = first;
   for_each_tensor(parameters, into, [&](const auto& /*parameter*/, auto& out) {
-    const address_range range = range_of(out.data(), out.nbytes());
-    if (out.size() > 0 && is_row_major(extents_of(out.shape()).data(), out.strides().data(), out.rank()))
-      *last++ = range;
+    if (out.size() > 0) *last++ = place_of(out, memory);
   });
-  std::sort(first, last, [](const address_range& a, const address_range& b) { return a.first < b.first; });
-  if (std::adjacent_find(first, last, [](const auto& a, const auto& b) { return a.overlaps(b); }) != last)
-    raise<std::invalid_argument>("the destinations of two gradients overlap");
+  std::sort(first, last, [](const auto& a, const auto& b) { return a.range.first < b.range.first; });
+  for (const gradient_place* a = first; a != last; ++a) {
+    for (const gradient_place* b = a + 1; b != last && a->range.overlaps(b->range); ++b) {
+      if (overlap_search(a->held(), b->held()).finds())
+        raise<std::invalid_argument>("the destinations of two gradients overlap");
+    }
+  }
 }
 
 }  // namespace shapecast::detail

@@ -17,13 +17,11 @@ struct footprint {
   index_array<> steps = {};  // the extent less one
 };
 
-template <stored_expression E>
+template <expression E>
 footprint footprint_of(const E& e) {
   footprint made{reinterpret_cast<std::intptr_t>(e.data()), sizeof(value_of<E>)};
   const auto& extents = e.shape().extents();
-  index_t row_major[max_rank];
-  fill_row_major(extents.data(), e.rank(), 1, row_major);
-  const index_t* strides = E::is_contiguous ? row_major : strides_or_null(e);
+  const auto strides = e.strides();
   for (int axis = 0; axis < e.rank(); ++axis) {
     if (extents[axis] == 1 || strides[axis] == 0) continue;
     made.stride.push_back(magnitude(strides[axis]) * made.element_size);

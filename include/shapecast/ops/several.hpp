@@ -158,13 +158,6 @@ class temporary {
   std::conditional_t<is_local, T[static_cast<std::size_t>(is_local ? S::static_size : 1)], T*> elements_;
 };
 
-template <class Out>
-SHAPECAST_INLINE void check_not_stretched([[maybe_unused]] const Out& out) {
-  if constexpr (!Out::is_contiguous) {
-    if (out.size() > 0) check_not_stretched(out.shape().extents().data(), out.strides().data(), out.rank());
-  }
-}
-
 template <class First, class... Rest>
 SHAPECAST_INLINE void check_apart(const First& first, const Rest&... rest) {
   check_not_stretched(first);

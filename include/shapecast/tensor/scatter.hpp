@@ -58,8 +58,7 @@ SHAPECAST_INLINE void scatter_values(const Out& out, scatter_axis where, const I
   using T = value_of<Out>;
   using From = value_of<Values>;
   where.along = Along;
-  if constexpr (!Out::is_contiguous)
-    check_not_stretched(extents_of(out.shape()).data(), out.strides().data(), out.rank());
+  check_not_stretched(out);
   if constexpr (is_short_loop<Space> && is_short_loop<shape_of<Indices>> && static_shape<shape_of<Out>> && number<T> &&
                 std::is_same_v<T, From>) {
     scatter_directly<Reducer, Along, Space>(out, where, indices, values);

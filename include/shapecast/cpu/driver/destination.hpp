@@ -10,9 +10,15 @@ inline namespace SHAPECAST_ISA {
 
 SHAPECAST_INLINE constexpr void check_not_stretched(const index_t* extents, const index_t* strides, int rank) {
   for (int axis = 0; axis < rank; ++axis) {
-    if (extents[axis] > 1 && strides[axis] == 0)
+    if (extents[axis] > 1 && strides[axis] == 0 && product(extents, rank) > 0)
       fail<shape_error>("cannot write to a view whose axis ", axis, " has stride 0");
   }
+}
+
+template <class Out>
+SHAPECAST_INLINE constexpr void check_not_stretched([[maybe_unused]] const Out& out) {
+  if constexpr (!known_contiguous<Out>)
+    check_not_stretched(out.shape().extents().data(), out.strides().data(), out.rank());
 }
 
 class destination {
