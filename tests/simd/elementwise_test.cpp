@@ -57,11 +57,9 @@ void check_floats() {
   CHECK_EXACT(A, (2 - a) / (-b + 1), (2 - a) / (-b + 1));
   CHECK_EXACT(A, simd::mul(a, b), a * b);
   CHECK_EXACT(A, simd::fma(a, b, a), simd::has_fma ? std::fma(a, b, a) : a * b + a);
-  CHECK_EXACT(A, simd::fms(a, b, a), simd::has_fma ? std::fma(a, b, -a) : a * b - a);
   CHECK_EXACT(A, simd::fnma(a, b, a), simd::has_fma ? std::fma(-a, b, a) : a - a * b);
   CHECK_EXACT(A, simd::mod(a, b), float_remainder(a, b));
   CHECK_EXACT(A, simd::sqrt(a), std::sqrt(a));
-  CHECK_EXACT(A, simd::rsqrt(a), 1 / std::sqrt(a));
   CHECK_EXACT(A, simd::floor(a), std::floor(a));
   CHECK_EXACT(A, simd::ceil(a), std::ceil(a));
   CHECK_EXACT(A, simd::trunc(a), std::trunc(a));

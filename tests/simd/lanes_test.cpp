@@ -62,11 +62,10 @@ template <class A>
 void check_masks() {
   const auto index = simd::iota<A, std::uint8_t>();
   const auto none = simd::splat<A>(false);
-  bool ok = !simd::any(none) && simd::all(simd::bit_not(none)) && simd::first_true(none) == A::size;
+  bool ok = !simd::any(none) && simd::all(simd::bit_not(none));
   for (int i = 0; i < A::size; ++i) {
     const auto here = simd::splat<A>(static_cast<std::uint8_t>(i));
-    ok = ok && simd::any(simd::eq(index, here)) && !simd::all(simd::ne(index, here)) &&
-         simd::first_true(simd::ge(index, here)) == i;
+    ok = ok && simd::any(simd::eq(index, here)) && !simd::all(simd::ne(index, here));
   }
   expect(ok, "masks", A::lane_bytes, A::lanes);
 }
@@ -78,7 +77,6 @@ void check_reduce() {
         // NOLINTNEXTLINE(bugprone-integer-division)
         static_cast<T>(A::size * (A::size - 1) / 2));
   CHECK(simd::reduce(index, [](auto a, auto b) { return simd::max(a, b); }) == static_cast<T>(A::size - 1));
-  CHECK(simd::lane(simd::part(index, A::count - 1), 1) == static_cast<T>(A::size - A::lanes + 1));
 }
 
 template <class T>
@@ -109,7 +107,7 @@ TEST_CASE("simd: loads and stores touch exactly their elements", "[simd]") {
   CHECK(std::signbit(simd::lane(simd::splat<wide<4>>(-0.0f), 1)));
 }
 
-TEST_CASE("simd: any, all and first_true see every lane", "[simd]") {
+TEST_CASE("simd: any and all see every lane", "[simd]") {
   check_masks<wide<1>>();
   check_masks<wide<4, 3>>();
   check_masks<narrow<8, 2>>();

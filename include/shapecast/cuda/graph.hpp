@@ -32,7 +32,6 @@ struct operation {
 inline constexpr operation conversion{.pattern = "convert<$>(@)", .means = meaning::convert};
 inline constexpr operation addition{.pattern = "add(@, @)", .means = meaning::add};
 inline constexpr operation multiplication{.pattern = "mul(@, @)", .means = meaning::multiply};
-inline constexpr operation selection{.pattern = "select(@, @, @)"};
 
 struct folder {
   dtype type;

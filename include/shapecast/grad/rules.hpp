@@ -17,7 +17,7 @@ struct no_gradient {};
 template <class Op>
 struct pullback {};
 
-template <class Op, std::size_t I, class G, class Y, class... X>
+template <class Op, std::size_t I, class Y, class... X>
 concept has_partials = requires(const Y& y, const X&... x) {
   Op::template derivative<I>(x..., y);
 };
@@ -31,7 +31,7 @@ template <class Op, std::size_t I, class G, class Y, class... X>
 auto pull_back([[maybe_unused]] const G& g, [[maybe_unused]] const Y& y, [[maybe_unused]] const X&... x) {
   if constexpr (has_derivative<Op, Y, X...>) {
     return g * Op::derivative(x..., y);
-  } else if constexpr (has_partials<Op, I, G, Y, X...>) {
+  } else if constexpr (has_partials<Op, I, Y, X...>) {
     return g * Op::template derivative<I>(x..., y);
   } else if constexpr (requires { pullback<Op>::template to<I>(g, y, x...); }) {
     return pullback<Op>::template to<I>(g, y, x...);

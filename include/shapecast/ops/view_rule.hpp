@@ -211,10 +211,10 @@ constexpr auto shareable(E&& e) {
 }
 
 /// The static extent of the first chosen axis, or `dyn`.
-template <class S, class Chosen, int I = 0>
+template <class S, class Chosen>
 inline constexpr index_t static_extent = [] {
   if constexpr (requires { requires Chosen::is_static; }) {
-    return S::static_extents[Chosen::axis[I]];
+    return S::static_extents[Chosen::axis[0]];
   } else {
     return dyn;
   }

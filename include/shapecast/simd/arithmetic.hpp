@@ -130,12 +130,6 @@ SHAPECAST_INLINE pack<T, A> exact_fma(pack<T, A> a, const pack<T, A>& b, const p
   return a;
 }
 
-/// a * b - c.
-template <floating_value V>
-SHAPECAST_INLINE constexpr V fms(const V& a, const V& b, const V& c) {
-  return fma(a, b, neg(c));
-}
-
 /// c - a * b.
 template <floating_value V>
 SHAPECAST_INLINE constexpr V fnma(const V& a, const V& b, const V& c) {
@@ -166,11 +160,6 @@ SHAPECAST_INLINE pack<T, A> sqrt(const indexed<T, A, K...>& a) {
 template <packable_float T>
 SHAPECAST_INLINE T sqrt(T a) {
   return sqrt(as_pack(a)).reg[0][0];
-}
-
-template <floating_value V>
-SHAPECAST_INLINE V rsqrt(const V& a) {
-  return div(constant<V>(1), sqrt(a));
 }
 
 template <packable_float T, class A>

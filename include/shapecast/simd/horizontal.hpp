@@ -10,7 +10,6 @@ namespace simd {
 
 SHAPECAST_INLINE constexpr bool any(bool mask) { return mask; }
 SHAPECAST_INLINE constexpr bool all(bool mask) { return mask; }
-SHAPECAST_INLINE constexpr int first_true(bool mask) { return mask ? 0 : 1; }
 
 template <class A, int... K>
 SHAPECAST_INLINE bool any(const indexed<bool, A, K...>& mask) {
@@ -21,18 +20,6 @@ template <class A, int... K>
 SHAPECAST_INLINE bool all(const indexed<bool, A, K...>& mask) {
   constexpr int bits = A::lanes * A::lane_bytes * native::mask_bits_per_byte;
   return native::mask_bits((mask.reg[K] & ...)) == ~std::uint64_t{} >> (64 - bits);
-}
-
-/// `A::size` if no lane is true.
-template <class A>
-SHAPECAST_INLINE int first_true(const pack<bool, A>& mask) {
-#pragma GCC unroll 8
-  for (int k = 0; k < A::count; ++k) {
-    if (const auto bits = native::mask_bits(mask.reg[k])) {
-      return k * A::lanes + __builtin_ctzll(bits) / (A::lane_bytes * native::mask_bits_per_byte);
-    }
-  }
-  return A::size;
 }
 
 template <int First, int Count, class T, class A, class F>

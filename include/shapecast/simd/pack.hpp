@@ -185,12 +185,6 @@ SHAPECAST_INLINE constexpr scalar_of<V> first_lane(const V& a) {
   }
 }
 
-/// Register k.
-template <class T, class A>
-SHAPECAST_INLINE pack<T, typename A::single> part(const pack<T, A>& a, index_t k) {
-  return {{a.reg[k]}};
-}
-
 /// One register, in each of Abi's.
 template <class Abi, class T, class A>
 SHAPECAST_INLINE pack<T, Abi> repeat(const pack<T, A>& a) {

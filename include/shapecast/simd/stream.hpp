@@ -31,26 +31,6 @@ SHAPECAST_INLINE void stream_line(void* to, const void* from) {
 #endif
 }
 
-/// Whether `stream_pack` takes packs of this layout.
-template <class T, class A>
-inline constexpr bool can_stream =
-    !std::is_same_v<T, bool> && (A::lanes * sizeof(T) == 16 || A::lanes * sizeof(T) == 32);
-
-/// Like `store`, to an address that is aligned to a register.
-template <class T, class A, int... K>
-SHAPECAST_INLINE void stream_pack(T* p, const indexed<T, A, K...>& a) {
-#ifdef __AVX2__
-  if constexpr (A::lanes * sizeof(T) == 32) {
-    (_mm256_stream_si256(reinterpret_cast<__m256i*>(p) + K, __m256i(a.reg[K])), ...);
-  } else
-#endif
-#ifdef __x86_64__
-    (_mm_stream_si128(reinterpret_cast<__m128i*>(p) + K, __m128i(a.reg[K])), ...);
-#else
-  store(p, a);
-#endif
-}
-
 /// Orders the streamed lines before later stores.
 SHAPECAST_INLINE void end_streaming() {
 #ifdef __x86_64__

@@ -85,13 +85,6 @@ shared_entries<T> settled_entries(const shared_entries<T>& given) {
   return share(std::move(copy));
 }
 
-template <class T>
-shared_entries<T> scalar_entries(T value) {
-  entries<T> made;
-  made.push(0, std::move(value));
-  return share(std::move(made));
-}
-
 /// Permutes; takes the diagonal of a label that `from` repeats; sums over one that `to` lacks; repeats along a new one.
 /// The sums are left to be added.
 template <class T>
