@@ -36,7 +36,7 @@ requires(!std::is_const_v<T>) class tensor : public detail::expression_base<tens
   static constexpr detail::node_traits traits = detail::device_leaf;
 
   /// Zeros if the shape is static, and otherwise empty.
-  tensor() : tensor(ranked_shape<S> ? S() : empty_shape()) {}
+  tensor() : tensor(detail::empty_shape<S>()) {}
   tensor(const tensor& other) : tensor(other.shape(), uninitialized) { detail::write(*this, other); }
   tensor(tensor&& other) noexcept : node(other.node) { other.clear(); }
   tensor& operator=(const tensor& other) & { return take(other.shape(), other); }
@@ -111,10 +111,6 @@ requires(!std::is_const_v<T>) class tensor : public detail::expression_base<tens
   template <class E>
   friend constexpr decltype(auto) detail::capture(E&&);
 
-  static S empty_shape() {
-    const index_t zeros[max_rank] = {};
-    return S(detail::unchecked{}, zeros, 1);
-  }
   static view_type over(T* data, const S& shape, std::shared_ptr<const void> owner) {
     return {detail::unchecked{}, data, shape, detail::row_major_strides(shape.extents()), std::move(owner)};
   }
@@ -123,7 +119,7 @@ requires(!std::is_const_v<T>) class tensor : public detail::expression_base<tens
     const std::shared_ptr<void> memory = detail::gpu::shared_memory(shape.size() * index_t{sizeof(T)});
     return over(static_cast<T*>(memory.get()), shape, memory);
   }
-  void clear() noexcept { node.rebind(over(nullptr, empty_shape(), nullptr)); }
+  void clear() noexcept { node.rebind(over(nullptr, detail::empty_shape<S>(), nullptr)); }
 
   template <class E>
   tensor& take(const S& wanted, const E& e) {
@@ -171,18 +167,17 @@ auto moved_to_host([[maybe_unused]] const E& e) {
   } else if constexpr (!on_device<E>) {
     return result(e);
   } else {
+    const auto fetch = [&](const void* from) {
+      result made(e.shape(), uninitialized);
+      transfer(made.data(), from, e.nbytes(), cudaMemcpyDeviceToHost);
+      return made;
+    };
     if constexpr (device_memory<E>) {
-      if (is_row_major(e.shape().extents().data(), e.strides().data(), e.rank())) {
-        result made(e.shape(), uninitialized);
-        transfer(made.data(), e.data(), e.nbytes(), cudaMemcpyDeviceToHost);
-        return made;
-      }
+      if (is_row_major(e.shape().extents().data(), e.strides().data(), e.rank())) return fetch(e.data());
     }
     cuda::tensor<value_of<E>, shape_of<E>> dense(e.shape(), uninitialized);
     write(dense, e);
-    result made(e.shape(), uninitialized);
-    transfer(made.data(), dense.data(), e.nbytes(), cudaMemcpyDeviceToHost);
-    return made;
+    return fetch(dense.data());
   }
 }
 

@@ -313,7 +313,7 @@ class expression_base : operator_lookup<Derived>,
     constexpr int count = sizeof...(I);
     check_count(count);
     check_alive();
-    const index_t given[] = {(fits<index_t>(i) ? static_cast<index_t>(i) : PTRDIFF_MAX)..., 0};
+    const index_t given[] = {index_from(+i)..., 0};
     const auto& extents = self().shape().extents();
     index_array<count> index(count);
     for (int axis = 0; axis < count; ++axis) index[axis] = checked_index(given[axis], extents[axis], axis);

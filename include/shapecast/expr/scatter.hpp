@@ -15,7 +15,7 @@ struct scatter_axis {
 /// An index counted from the start.
 template <std::integral Index>
 SHAPECAST_INLINE constexpr index_t checked_index(Index given, index_t extent, scatter_axis where) {
-  const index_t index = fits<index_t>(given) ? static_cast<index_t>(given) : PTRDIFF_MAX;
+  const index_t index = index_from(+given);
   if (index < 0 && !where.wraps) fail<std::out_of_range>("index ", index, " is out of range for ", extent, " bins");
   return checked_index(index, extent, where.axis);
 }

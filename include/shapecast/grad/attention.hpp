@@ -153,10 +153,10 @@ auto record_traced(const attention_node<S, Q, K, V, Slopes>& node, recording& st
         const attention_operand<T> operands[] = {blank(q.value, Q::traits.traced), blank(k.value, K::traits.traced),
                                                  blank(v.value, V::traits.traced),
                                                  blank(slopes.value, Slopes::traits.traced)};
-        const auto erased = [](const auto& s) { return any_shape(unchecked{}, extents_of(s).data(), s.rank()); };
-        pull_back_attention(operands,
-                            {erased(q.value.shape()), erased(k.value.shape()), erased(v.value.shape()), erased(shape)},
-                            g.data(), scale, causal, state.threads());
+        pull_back_attention(
+            operands,
+            {any_shape(q.value.shape()), any_shape(k.value.shape()), any_shape(v.value.shape()), any_shape(shape)},
+            g.data(), scale, causal, state.threads());
         if constexpr (Q::traits.traced) q.back(read_only(operands[0].cotangent, q.value.shape()));
         if constexpr (K::traits.traced) k.back(read_only(operands[1].cotangent, k.value.shape()));
         if constexpr (V::traits.traced) v.back(read_only(operands[2].cotangent, v.value.shape()));

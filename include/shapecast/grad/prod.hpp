@@ -81,12 +81,10 @@ auto pull_back_prod(const Chosen& chosen, const T* g, const tensor_view<const T,
   T* out = memory.array<T>(x.size());
   if (x.size() > 0) {
     const scratch_scope scope;
-    axis_set reduced = 0;
-    for (int i = 0; i < chosen.count; ++i) reduced |= only(chosen.axis[i]);
     const auto& extents = x.shape().extents();
     const index_t length = span_of(x.shape(), chosen), fibres = x.size() / length;
-    const index_t* starts = offsets_along(~reduced, extents.data(), x.rank(), fibres);
-    const index_t* offsets = offsets_along(reduced, extents.data(), x.rank(), length);
+    const index_t* starts = offsets_along(~chosen.set, extents.data(), x.rank(), fibres);
+    const index_t* offsets = offsets_along(chosen.set, extents.data(), x.rank(), length);
     for (index_t fibre = 0; fibre < fibres; ++fibre) {
       pull_back_products(
           out + starts[fibre], x.data() + starts[fibre], length, [&](index_t i) { return offsets[i]; },

@@ -95,7 +95,7 @@ class dltensor {
  public:
   template <stored_expression E>
   dltensor(detail::unchecked /*tag*/, const E& e) {
-    const auto strides = detail::strides_in_elements(e);
+    const auto strides = detail::strides_in(e);
     for (int axis = 0; axis < e.rank(); ++axis) {
       extents_[axis] = e.shape().extents()[axis];
       strides_[axis] = strides[axis];

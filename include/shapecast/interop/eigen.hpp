@@ -137,7 +137,7 @@ constexpr int to_eigen_extent(index_t extent) {
 /// A Ref would take a stride of 0 to mean the default one, and read other elements.
 template <stored_expression E>
 void check_no_zero_stride(const E& e) {
-  const auto strides = strides_in_elements(e);
+  const auto strides = strides_in(e);
   for (int axis = 0; axis < e.rank(); ++axis) {
     if (strides[axis] == 0 && e.extent(axis) > 1 && e.size() > 0)
       fail<shape_error>("cannot give Eigen a stride of 0, on axis ", axis, ": eval the argument first");

@@ -34,15 +34,6 @@ constexpr auto find_lend_check() {
 template <expression E>
 using lend_check = decltype(find_lend_check<E>());
 
-template <stored_expression E>
-constexpr index_array<rank_bound<shape_of<E>>> strides_in_elements(const E& e) {
-  if constexpr (E::is_contiguous) {
-    return row_major_strides(e.shape().extents());
-  } else {
-    return e.strides();
-  }
-}
-
 /// The first element. Throws shape_error unless the rest follow it in row-major order.
 template <stored_expression E>
 constexpr auto* row_major_data(E& e, [[maybe_unused]] const char* wanted) {

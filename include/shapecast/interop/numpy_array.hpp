@@ -186,7 +186,7 @@ struct memory {
         data(e.data()),
         size(sizeof(value_of<E>)),
         writable(!std::is_const_v<pointee_of<E>>) {
-    const auto steps = strides_in_elements(e);
+    const auto steps = strides_in(e);
     for (int axis = 0; axis < e.rank(); ++axis) {
       extents.push_back(e.shape().extents()[axis]);
       strides.push_back(steps[axis] * size);

@@ -43,6 +43,17 @@ class inline_storage {
   T elements_[static_cast<std::size_t>(larger(S::static_size, 1))];
 };
 
+/// The shape of a default-constructed array: empty, unless it is static.
+template <class S>
+constexpr S empty_shape() {
+  if constexpr (ranked_shape<S>) {
+    return S();
+  } else {
+    constexpr index_t nothing = 0;
+    return S(unchecked{}, &nothing, 1);
+  }
+}
+
 /// After a move it is empty; if its shape is static, it then throws on any use but assignment.
 template <class T, class S, class Allocator>
 class heap_storage {
@@ -51,7 +62,7 @@ class heap_storage {
       traits::is_always_equal::value || traits::propagate_on_container_move_assignment::value;
 
  public:
-  heap_storage() : heap_storage(empty_shape(), fill::zeros, Allocator()) {}
+  heap_storage() : heap_storage(empty_shape<S>(), fill::zeros, Allocator()) {}
 
   heap_storage(const S& shape, fill how, const Allocator& allocator) : heap_storage(allocator) {
     check_size(shown(shape), sizeof(T));
@@ -133,19 +144,10 @@ class heap_storage {
     std::size_t count;
   };
 
-  explicit heap_storage(const Allocator& allocator) noexcept : shape_(empty_shape()), allocator_(allocator) {}
+  explicit heap_storage(const Allocator& allocator) noexcept : shape_(empty_shape<S>()), allocator_(allocator) {}
   heap_storage(const heap_storage& other, const Allocator& allocator)
       : heap_storage(other.shape_, fill::none, allocator) {
     std::copy_n(other.data(), shape_.size(), data_);
-  }
-
-  static constexpr S empty_shape() {
-    constexpr index_t nothing = 0;
-    if constexpr (ranked_shape<S>) {
-      return S();
-    } else {
-      return S(unchecked{}, &nothing, 1);
-    }
   }
 
   void swap_elements(heap_storage& other) noexcept {

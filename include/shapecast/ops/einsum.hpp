@@ -5,6 +5,7 @@
 
 #include "shapecast/core/subscripts.hpp"
 #include "shapecast/cpu/source/einsum.hpp"
+#include "shapecast/ops/compare.hpp"
 #include "shapecast/ops/einsum_errors.hpp"
 #include "shapecast/ops/einsum_unfold.hpp"
 #include "shapecast/plan/einsum_steps.hpp"
@@ -18,15 +19,6 @@ struct einsum_arithmetic {
   using sum = product_sum_reducer;
 };
 
-template <class First, class... Rest>
-constexpr auto first_user_type() {
-  if constexpr (number<First>) {
-    return first_user_type<Rest...>();
-  } else {
-    return std::type_identity<First>{};
-  }
-}
-
 /// The type that every operand is converted to, or a mistake.
 template <class... E>
 constexpr auto find_einsum_type() {
@@ -36,7 +28,7 @@ constexpr auto find_einsum_type() {
                               mistake<silent_promotion_to_double<multiply_op, operand_value<E>..., try_astype>>,
                               std::type_identity<T>>{};
   } else {
-    using T = typename decltype(first_user_type<operand_value<E>...>())::type;
+    using T = typename decltype(find_common_value<operand_value<E>...>())::type;
     constexpr bool multiplies = sizeof...(E) == 1 || requires(const T& x) {
       { multiply_op::apply(x, x) } -> std::same_as<T>;
     };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "shapecast/ops/join.hpp"
+#include "shapecast/ops/parts.hpp"
 
 namespace shapecast {
 namespace detail {
@@ -47,17 +48,7 @@ constexpr auto unstacked([[maybe_unused]] const Given& given, [[maybe_unused]] E
     const auto whole = shareable(SHAPECAST_FWD(e));
     const auto part = [&](index_t which) { return make_view<pick_rule, -1>(whole, chosen, which); };
     constexpr index_t extent = static_extent<shape_of<E>, check>;
-    if constexpr (extent != dyn && extent <= most_unstacked_in_array) {
-      return [&]<index_t... I>(std::integer_sequence<index_t, I...>) {
-        return std::array<decltype(part(0)), sizeof...(I)>{part(I)...};
-      }
-      (std::make_integer_sequence<index_t, extent>{});
-    } else {
-      std::vector<decltype(part(0))> made;
-      made.reserve(static_cast<std::size_t>(whole.extent(chosen.axis[0])));
-      for (index_t which = 0; which < whole.extent(chosen.axis[0]); ++which) made.push_back(part(which));
-      return made;
-    }
+    return list_of<(extent <= most_unstacked_in_array ? extent : dyn)>(whole.extent(chosen.axis[0]), part);
   }
 }
 

@@ -74,9 +74,7 @@ concept static_neighbours = Chosen::is_static && are_neighbours(Chosen::set);
 /// The merged axis goes through the chosen ones in row-major order.
 template <class E, class Chosen>
 SHAPECAST_INLINE constexpr auto with_axes_merged(E&& e, const Chosen& chosen) {
-  index_t span = 1;
-  for (int i = 0; i < chosen.count; ++i) span *= e.extent(chosen.axis[i]);
-  const auto shape = merged_shape<static_span<shape_of<E>, Chosen>>(e.shape(), chosen, span);
+  const auto shape = merged_shape<static_span<shape_of<E>, Chosen>>(e.shape(), chosen, span_of(e.shape(), chosen));
   if constexpr (static_neighbours<Chosen>) {
     return with_shape(SHAPECAST_FWD(e), shape);
   } else {

@@ -72,6 +72,22 @@ struct piece_rule : view_rule {
   }
 };
 
+/// `part(i)` for each i below the count: a std::array, or a std::vector if Count is `dyn`.
+template <index_t Count, class Part>
+SHAPECAST_INLINE constexpr auto list_of([[maybe_unused]] index_t count, const Part& part) {
+  if constexpr (Count != dyn) {
+    return [&]<index_t... I>(std::integer_sequence<index_t, I...>) {
+      return std::array<decltype(part(0)), sizeof...(I)>{part(I)...};
+    }
+    (std::make_integer_sequence<index_t, Count>{});
+  } else {
+    std::vector<decltype(part(0))> made;
+    made.reserve(static_cast<std::size_t>(count));
+    for (index_t which = 0; which < count; ++which) made.push_back(part(which));
+    return made;
+  }
+}
+
 template <class Given, class E, class Count>
 constexpr auto pieces_of([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e, [[maybe_unused]] Count count) {
   using chosen_type = resolved<shape_of<E>, Given>;
@@ -89,17 +105,7 @@ constexpr auto pieces_of([[maybe_unused]] const Given& given, [[maybe_unused]] E
     }
     const auto whole = shareable(SHAPECAST_FWD(e));
     const auto piece = [&](index_t which) { return make_view<piece_rule, 0>(whole, chosen, count, which); };
-    if constexpr (pieces != dyn) {
-      return [&]<index_t... I>(std::integer_sequence<index_t, I...>) {
-        return std::array<decltype(piece(0)), sizeof...(I)>{piece(I)...};
-      }
-      (std::make_integer_sequence<index_t, pieces>{});
-    } else {
-      std::vector<decltype(piece(0))> made;
-      made.reserve(static_cast<std::size_t>(count));
-      for (index_t which = 0; which < count; ++which) made.push_back(piece(which));
-      return made;
-    }
+    return list_of<pieces>(count, piece);
   }
 }
 

@@ -60,13 +60,6 @@ constexpr mistake<Why> resolve(const S& /*shape*/, mistake<Why> refusal) {
   return refusal;
 }
 
-template <class S, class Chosen>
-constexpr index_t span_of(const S& shape, const Chosen& chosen) {
-  index_t span = 1;
-  for (int i = 0; i < chosen.count; ++i) span *= shape[chosen.axis[i]];
-  return span;
-}
-
 template <class S>
 [[noreturn]] SHAPECAST_COLD void fail_nothing(S shape) {
   fail<shape_error>("cannot take the least or greatest of nothing, in shape ", shape_text(shown(shape)));

@@ -210,7 +210,7 @@ SHAPECAST_INLINE auto eval_several(Executor on, const E&... e) {
 
 /// The first reason why these cannot be evaluated on the host, if any.
 template <class... E>
-using eval_check = first_mistake<trace_check<E>..., typename side_check<E, false>::type...>;
+using eval_check = first_mistake<trace_check<E>..., host_check<E>...>;
 
 }  // namespace detail
 

@@ -135,7 +135,7 @@ struct slice_rule : view_rule {
     } else if constexpr (range_spec<Spec>) {
       add_range(view, axis++, spec.start, spec.stop, spec.step);
     } else {
-      const index_t index = fits<index_t>(+spec) ? static_cast<index_t>(spec) : PTRDIFF_MAX;
+      const index_t index = index_from(+spec);
       if (!view.is_static) view.start[axis] = checked_index(index, view.extent[axis], axis);
       ++axis;
     }

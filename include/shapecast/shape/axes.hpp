@@ -233,7 +233,15 @@ constexpr index_t extent_sum(index_t a, index_t b) {
   return a;
 }
 
-/// The number of elements that the chosen axes span at compile time, or `dyn`.
+/// The number of elements that the chosen axes span.
+template <class S, class Chosen>
+SHAPECAST_INLINE constexpr index_t span_of(const S& shape, const Chosen& chosen) {
+  index_t span = 1;
+  for (int i = 0; i < chosen.count; ++i) span *= shape[chosen.axis[i]];
+  return span;
+}
+
+/// The same at compile time, or `dyn`.
 template <class S, class Chosen>
 inline constexpr index_t static_span = [] {
   index_t span = dyn;

@@ -43,10 +43,6 @@ struct part_twice {
   static constexpr int at(int i) { return i / 2 * 2 + Part; }
 };
 
-struct parts_swapped {
-  static constexpr int at(int i) { return i ^ 1; }
-};
-
 template <int Part, class T, class A, int... K>
 SHAPECAST_INLINE pack<T, A> negate_part(const indexed<T, A, K...>& parts) {
   using M = register_of<signed_t<sizeof(T)>, A>;
@@ -87,8 +83,8 @@ SHAPECAST_INLINE complex_pack<T, A> conj(const complex_pack<T, A>& z) {
 /// A quarter turn, which is exact even of an infinity.
 template <class T, class A>
 SHAPECAST_INLINE complex_pack<T, A> times_i(const complex_pack<T, A>& z) {
-  return on_parts([](const auto& x) SHAPECAST_LAMBDA_INLINE { return negate_part<0>(permuted<parts_swapped>(x, x)); },
-                  z);
+  return on_parts(
+      [](const auto& x) SHAPECAST_LAMBDA_INLINE { return negate_part<0>(permuted<native::swap_lanes<1>>(x, x)); }, z);
 }
 
 /// The plain formula, as in NumPy: C++'s operator calls a function to rescue infinities.
@@ -102,7 +98,7 @@ template <class R>
 SHAPECAST_INLINE R multiply_parts(R a, R b) {
   using native::permute;
   return native::subtract_add(unfused(permute<part_twice<0>>(a, a) * b),
-                              unfused(permute<part_twice<1>>(a, a) * permute<parts_swapped>(b, b)));
+                              unfused(permute<part_twice<1>>(a, a) * permute<native::swap_lanes<1>>(b, b)));
 }
 
 template <class T, class A, int... K>

@@ -143,11 +143,6 @@ struct within_halves {
   }();
 };
 
-template <int First, int Width>
-struct second_from {
-  static constexpr int at(int i) { return i < First ? i : Width + i; }
-};
-
 /// In each half: the even lanes of one register, and the odd lanes of another.
 struct even_in_halves {
   static constexpr int at(int i) { return i / 4 * 4 + i % 2 * 2 + (i % 4 < 2 ? 0 : 9); }
@@ -164,7 +159,7 @@ SHAPECAST_INLINE R blend_from(R a, R b) {
     return R(
         __builtin_ia32_blendps256(vector<float, 32>(a), vector<float, 32>(b), 0xFF << First * 8 / width<R> & 0xFF));
 #endif
-  return permute<second_from<First, width<R>>>(opaque(a), opaque(b));
+  return permute<leading_lanes<First, width<R>>>(opaque(a), opaque(b));
 }
 
 /// Whether `load_halves` fills R.

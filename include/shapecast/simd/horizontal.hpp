@@ -31,18 +31,13 @@ SHAPECAST_INLINE pack<T, typename A::single> reduce_registers(const pack<T, A>& 
   }
 }
 
-template <int Distance>
-struct swap_lanes {
-  static constexpr int at(int i) { return i ^ Distance; }
-};
-
 /// Every lane of the result combines all the lanes of one register.
 template <class T, class A, class F, int Distance = A::lanes / 2>
 SHAPECAST_INLINE pack<T, A> reduce_across(const pack<T, A>& a, F& f, indices<Distance> /*next*/ = {}) {
   if constexpr (Distance == 0) {
     return a;
   } else {
-    return reduce_across(f(a, pack<T, A>{{native::permute<swap_lanes<Distance>>(a.reg[0], a.reg[0])}}), f,
+    return reduce_across(f(a, pack<T, A>{{native::permute<native::swap_lanes<Distance>>(a.reg[0], a.reg[0])}}), f,
                          indices<Distance / 2>{});
   }
 }
@@ -53,15 +48,10 @@ SHAPECAST_INLINE T reduce(const pack<T, A>& a, F f) {
   return static_cast<T>(reduce_across(reduce_registers<0, A::count>(a, f), f).reg[0][0]);
 }
 
-template <int Count, int Width>
-struct leading_lanes {
-  static constexpr int at(int i) { return i < Count ? i : Width + i; }
-};
-
 /// The first Count lanes of one register, and the others of another.
 template <int Count, class R>
 SHAPECAST_INLINE R first_lanes(R first, R rest) {
-  return native::permute<leading_lanes<Count, native::width<R>>>(first, rest);
+  return native::permute<native::leading_lanes<Count, native::width<R>>>(first, rest);
 }
 
 /// Within each Block of lanes: every other Unit of lanes of one register, from unit Odd, and then of a second register.

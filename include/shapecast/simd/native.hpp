@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "shapecast/core/config.hpp"
+#include "shapecast/core/element.hpp"
 
 #if defined(__aarch64__)
 #include <arm_neon.h>
@@ -72,11 +72,9 @@ template <int N>
 using make_indices = decltype(to_indices(std::make_integer_sequence<int, N>{}));
 
 template <int Bytes>
-using signed_t = std::conditional_t<Bytes <= 2, std::conditional_t<Bytes == 1, std::int8_t, std::int16_t>,
-                                    std::conditional_t<Bytes == 4, std::int32_t, std::int64_t>>;
-
+using unsigned_t = unsigned_of_size<Bytes>;
 template <int Bytes>
-using unsigned_t = std::make_unsigned_t<signed_t<Bytes>>;
+using signed_t = std::make_signed_t<unsigned_t<Bytes>>;
 
 /// Operations on one register.
 namespace native {
@@ -159,6 +157,17 @@ SHAPECAST_INLINE R permute(R a, R b) {
 template <int First, int Step, int Period>
 struct progression {
   static constexpr int at(int i) { return First + i % Period * Step; }
+};
+
+template <int Bits>
+struct swap_lanes {
+  static constexpr int at(int i) { return i ^ Bits; }
+};
+
+/// The first Count lanes of one register of Width lanes, and the others of a second.
+template <int Count, int Width>
+struct leading_lanes {
+  static constexpr int at(int i) { return i < Count ? i : Width + i; }
 };
 
 /// Alternates between two registers of Width lanes, from lane First of each Block of lanes.

@@ -105,10 +105,6 @@ SHAPECAST_INLINE void exchange(R& a, R& b) {
   a = least;
 }
 
-template <int Bits>
-struct partner_lanes {
-  static constexpr int at(int i) { return i ^ Bits; }
-};
 /// The second register's lanes where their number has this bit.
 template <int Bit, int Lanes>
 struct upper_lanes {
@@ -118,7 +114,7 @@ struct upper_lanes {
 /// Orders each lane with the one whose number differs in Bits, of which Top is the highest.
 template <int Bits, int Top, class R>
 SHAPECAST_INLINE R exchange_lanes(R r) {
-  const R other = native::permute<partner_lanes<Bits>>(r, r);
+  const R other = native::permute<native::swap_lanes<Bits>>(r, r);
   return native::permute<upper_lanes<Top, native::width<R>>>(native::min_or_second(r, other),
                                                              native::max_or_second(r, other));
 }
@@ -156,11 +152,11 @@ SHAPECAST_INLINE void merge_lanes(R (&r)[Count]) {
   if constexpr (Count == 1) r[0] = exchange_lanes<Span - 1, Span / 2>(r[0]);
 #pragma GCC unroll 8
   for (int k = 0; k < Count / 2; ++k) {
-    R low = r[k], high = native::permute<partner_lanes<Span - 1>>(r[Count - 1 - k], r[Count - 1 - k]);
+    R low = r[k], high = native::permute<native::swap_lanes<Span - 1>>(r[Count - 1 - k], r[Count - 1 - k]);
     exchange(low, high);
     r[k] = native::permute<upper_lanes<Span / 2, lanes>>(low, high);
     high = native::permute<upper_lanes<Span / 2, lanes>>(high, low);
-    r[Count - 1 - k] = native::permute<partner_lanes<Span - 1>>(high, high);
+    r[Count - 1 - k] = native::permute<native::swap_lanes<Span - 1>>(high, high);
   }
 #pragma GCC unroll 16
   for (int k = 0; k < Count; ++k) {

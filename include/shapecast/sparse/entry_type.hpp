@@ -28,7 +28,7 @@ constexpr auto find_entry_type() {
     return find_einsum_type<E...>();
   } else {
     using T = typename std::conditional_t<std::is_same_v<of_array, std::false_type>,
-                                          decltype(first_user_type<operand_value<E>...>()), of_array>::type;
+                                          decltype(find_common_value<operand_value<E>...>()), of_array>::type;
     if constexpr (!ring<T>) {
       return mistake<entries_must_be_a_ring_but_are<T>>{};
     } else if constexpr (!(std::is_constructible_v<T, const operand_value<E>&> && ...)) {

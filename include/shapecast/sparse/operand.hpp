@@ -93,15 +93,5 @@ terms<T> stretched_terms(const E& e, const S& shape) {
   return relabel(terms_as<T>(e), broadcast_legs(shape_of_any(e)), broadcast_legs(shape));
 }
 
-/// The shape of a default-constructed array, as for a tensor: empty, unless it is static.
-template <class S>
-S empty_shape() {
-  if constexpr (ranked_shape<S>) {
-    return S();
-  } else {
-    return any_shape{0};
-  }
-}
-
 }  // namespace detail
 }  // namespace shapecast

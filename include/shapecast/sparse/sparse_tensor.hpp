@@ -26,7 +26,7 @@ inline index_t checked_offset(shape_text shape, const index_t* index, std::size_
 
 template <class S, class... I>
 index_t offset_of_indices(const S& shape, I... i) {
-  const index_t index[] = {(fits<index_t>(i) ? static_cast<index_t>(i) : PTRDIFF_MAX)..., 0};
+  const index_t index[] = {index_from(+i)..., 0};
   return checked_offset(shown(shape), index, sizeof...(I));
 }
 

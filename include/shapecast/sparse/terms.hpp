@@ -181,16 +181,16 @@ terms<T> relabel(terms<T> given, const leg_list& from, const leg_list& to) {
 }
 
 template <class U, class T, class F>
-shared_entries<U> map_entries(const entries<T>& given, F f) {
+entries<U> map_entries(const entries<T>& given, F f) {
   entries<U> made;
   for (std::size_t i = 0; i < given.size(); ++i) made.push(given.offsets[i], f(given.values[i]));
-  return share(std::move(made));
+  return made;
 }
 
 template <class T>
 terms<T> negated(const terms<T>& given) {
   return given.rebuild([](const shared_entries<T>& part) {
-    return terms<T>(map_entries<T>(*part, [](const T& x) -> T { return negate_op::apply(x); }));
+    return terms<T>(share(map_entries<T>(*part, [](const T& x) -> T { return negate_op::apply(x); })));
   });
 }
 
@@ -202,8 +202,7 @@ terms<U> converted(terms<T> given) {
     // Integers wrap, so their sum is not the same in a wider type.
     if constexpr (integer<T>) given = terms<T>(given.add_up());
     const auto convert = [](const shared_entries<T>& part) {
-      entries<U> made;
-      for (std::size_t i = 0; i < part->size(); ++i) made.push(part->offsets[i], scalar_cast<U>(part->values[i]));
+      entries<U> made = map_entries<U>(*part, [](const T& x) { return scalar_cast<U>(x); });
       made.is_one_hot = part->is_one_hot;
       return share(std::move(made));
     };

@@ -20,7 +20,7 @@ namespace detail {
 template <class E, class T, class S>
 using take_check =
     first_mistake<std::conditional_t<expression<E>, assignment_check<operand_shape_t<E>, S, stretch::neither>, S>,
-                  typename side_check<E, false>::type, cast_check<E, T>>;
+                  host_check<E>, cast_check<E, T>>;
 
 template <class E, class T, class S>
 concept assignable_to = operand_for<E, T> && accepted<take_check<E, T, S>>;

@@ -187,9 +187,7 @@ class open_let {
  public:
   template <class Value>
   open_let(let_id id, const Value& value)
-      : id_(id), value_(&value), outer_(innermost()), make_([](const void* node, context& shared) -> source& {
-          return make_source(*static_cast<const Value*>(node), shared);
-        }) {
+      : id_(id), value_(&value), outer_(innermost()), make_(make_erased_source<Value>) {
     innermost() = this;
   }
   open_let(const open_let&) = delete;

@@ -79,7 +79,7 @@ const void* identity_in_memory() {
 }
 
 template <class S, class Reducer, class Chosen, index_t Span, class Child>
-source& make_reduce_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, context& shared) {
+source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, context& shared) {
   using node_type = reduce_node<S, Reducer, Chosen, Span, Child>;
   using A = value_of<Child>;
   using Total = typename node_type::total;
@@ -129,11 +129,6 @@ source& make_reduce_source(const reduce_node<S, Reducer, Chosen, Span, Child>& n
   return made;
 }
 
-template <class S, class Reducer, class Chosen, index_t Span, class Child>
-source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, context& shared) {
-  return make_reduce_source(node, shared);
-}
-
 /// Reductions of the same axes of operands of one shape. Its elements are the first one's.
 template <class First, class... Others>
 class joint_reduction : public expression_base<joint_reduction<First, Others...>, shape_of<First>> {
@@ -146,10 +141,10 @@ class joint_reduction : public expression_base<joint_reduction<First, Others...>
   decltype(auto) shape() const { return first.shape(); }
 
   friend source& make_source(const joint_reduction& node, context& shared) {
-    auto& lead = static_cast<reduce_source&>(make_reduce_source(node.first, shared));
+    auto& lead = static_cast<reduce_source&>(make_source(node.first, shared));
     auto** made = scratch_array<source*>(sizeof...(Others));
     boost::hana::unpack(node.others, [&, next = made](const Others*... each) mutable {
-      ((*next++ = &make_reduce_source(*each, shared)), ...);
+      ((*next++ = &make_source(*each, shared)), ...);
     });
     lead.lead(made, node.results, sizeof...(Others));
     return lead;
