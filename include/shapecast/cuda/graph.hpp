@@ -16,6 +16,7 @@ class journal;
 /// What the planner looks for among operations and reducers.
 enum class meaning { other, add, multiply, square, convert, gelu_tanh, extreme };
 
+/// An element-wise operation, with its types erased.
 struct operation {
   const char* pattern = nullptr;  // for code::define; or else:
   int (*apply)(code& into, const int* operands) = nullptr;
@@ -33,6 +34,7 @@ inline constexpr operation conversion{.pattern = "convert<$>(@)", .means = meani
 inline constexpr operation addition{.pattern = "add(@, @)", .means = meaning::add};
 inline constexpr operation multiplication{.pattern = "mul(@, @)", .means = meaning::multiply};
 
+/// A reducer, with its types erased.
 struct folder {
   dtype type;
   element_bits (*identity)();

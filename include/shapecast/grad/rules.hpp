@@ -193,7 +193,7 @@ auto pull_back_reduced([[maybe_unused]] const Reducer& reducer, [[maybe_unused]]
   } else if constexpr (std::is_same_v<Reducer, prod_reducer>) {
     return pull_back_prod(chosen, g.data(), state.stored(x), state);
   } else if constexpr (is_extreme<Reducer>) {
-    // Ties share equally. Nothing equals a NaN, whose whole lane gets the other branch.
+    // Ties share equally. Nothing equals a NaN, whose whole fibre gets the other branch.
     return where(x == y, g / reduce_over<true>(sum_reducer{}, chosen, astype<T>(x == y)),
                  where(isnan(y) && g != 0, y, 0));
   } else {

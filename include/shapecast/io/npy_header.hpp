@@ -21,7 +21,7 @@ namespace detail::io {
 
 inline constexpr std::string_view npy_magic = "\x93NUMPY";
 
-/// Takes what numpy.dtype would: a code such as "<f4", a letter such as "d", or a name such as "float32".
+/// Takes a code such as "<f4", a letter of fixed width such as "d", or a sized name such as "float32".
 inline void parse_descr(std::string_view descr, array_info& info) {
   info.stored_as = descr.substr(0, 64);  // or a small .npz file could make its listing huge
   const bool is_big = descr.starts_with('>');

@@ -208,7 +208,7 @@ class row_block_maker {
 
   /// Long sums over every pair of two operands' rows are best in the driver's register tiles.
   template <class Node>
-  static constexpr bool is_table = Cut::depth > 1 && has_outer_product<Node>;
+  static constexpr bool is_register_tiled = Cut::depth > 1 && has_outer_product<Node>;
 
   static constexpr followed_axes with_axes_back(axis_set dropped) {
     followed_axes made = 0;
@@ -221,7 +221,7 @@ class row_block_maker {
   requires(
       may_compute<reduce_node<S, Reducer, Chosen, Span, Child>>&& Chosen::is_static&& shape_of<Child>::static_rank <=
           most_static_axes &&
-      !(Span >= 8 && is_table<Child>))
+      !(Span >= 8 && is_register_tiled<Child>))
       SHAPECAST_INLINE static auto make(const reduce_node<S, Reducer, Chosen, Span, Child>& node, block_start& first,
                                         B block) {
     constexpr axis_set dropped = S::static_rank == shape_of<Child>::static_rank ? 0 : Chosen::set;

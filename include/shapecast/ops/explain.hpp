@@ -123,7 +123,7 @@ class explainer {
     } else {
       plan_reduced_loops(tile.count, work.rank, work.operands, work.count,
                          largest_input(tile.count, work.rank, work.operands, work.count), nest);
-      line << (goes_along(*work.how, nest, work.operands) ? "along rows; " : "across rows; ");
+      line << (prefers_inner_reduce(*work.how, nest, work.operands) ? "along rows; " : "across rows; ");
     }
     line << "loops: ";
     for (int loop = nest.depth; loop-- > 0;) {

@@ -131,7 +131,7 @@ SHAPECAST_COMPLEX_PART(imag, V{});
 SHAPECAST_COMPLEX_PART(conj, x);
 #undef SHAPECAST_COMPLEX_PART
 
-/// A test of a real number. For a complex one, `Combine` joins the answers for its parts.
+/// A test of a real number. For a complex one, `combine` joins the answers for its parts.
 #define SHAPECAST_CLASSIFIER(name, combine)                                                               \
   struct name##_op : cheap_operation {                                                                    \
     template <builtin_value V>                                                                            \

@@ -17,9 +17,9 @@ auto repeated_each([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e, 
     return check{};
   } else {
     check_one_axis("the counts of repeat", counts.shape());
-    const shape<dyn> lane{e.extent(resolve(e.shape(), given).axis[0])};
-    check_fit("cannot broadcast the counts", any_shape(counts.shape()), "to", lane, stretch::first);
-    const tensor<std::int64_t> times = stretched(as_indices(counts), any_shape(lane));
+    const shape<dyn> fibre{e.extent(resolve(e.shape(), given).axis[0])};
+    check_fit("cannot broadcast the counts", any_shape(counts.shape()), "to", fibre, stretch::first);
+    const tensor<std::int64_t> times = stretched(as_indices(counts), any_shape(fibre));
     index_t total = 0;
     for (const index_t count : times) {
       if (count < 0) fail<shape_error>("cannot repeat ", count, " times");
@@ -27,7 +27,7 @@ auto repeated_each([[maybe_unused]] const Given& given, [[maybe_unused]] E&& e, 
     }
     tensor<std::int64_t, shape<dyn>> indices(shape<dyn>{total}, uninitialized);
     std::int64_t* next = indices.data();
-    for (index_t i = 0; i < lane.size(); ++i) next = std::fill_n(next, times.data()[i], i);
+    for (index_t i = 0; i < fibre.size(); ++i) next = std::fill_n(next, times.data()[i], i);
     // Read-only, as the other forms are.
     return map_as<value_of<E>>(retype_op{}, taken(given, SHAPECAST_FWD(e), std::move(indices)));
   }

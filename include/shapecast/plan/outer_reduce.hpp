@@ -7,10 +7,11 @@ namespace shapecast::detail {
 
 /// operands[0] is the totals, with stride 0 on the reduced axes, and the inputs start at operands[2].
 template <has_layout Operand>
-class across_planner {
+class outer_reduce_planner {
  public:
   /// The nest is in the inputs' memory order. With `keeps_only`, no reduced loop becomes part of the row.
-  constexpr across_planner(const loop_nest& nest, const Operand* operands, int count, index_t lanes, bool keeps_only)
+  constexpr outer_reduce_planner(const loop_nest& nest, const Operand* operands, int count, index_t lanes,
+                                 bool keeps_only)
       : nest_(nest), operands_(operands), count_(count), lanes_(lanes) {
     for (int loop = 0; loop < nest.depth; ++loop) (is_reduced(loop) ? reduced_left_ : kept_left_) *= nest.extent[loop];
     for (int loop = 0; loop < nest.depth; ++loop) {

@@ -1,4 +1,4 @@
-// The numbers that plans are tuned by. The matrix kernel keeps its own, beside its tiles.
+// The numbers that plans are tuned by. The matrix kernel and lower/stages.hpp keep their own.
 #pragma once
 
 #include "shapecast/core/config.hpp"

@@ -127,7 +127,8 @@ SHAPECAST_PLANNING inline int largest_input(const index_t* extents, int rank, co
 
 /// Whether each row of the inner loop is best reduced by itself. That ends in a sum across lanes, so short rows are
 /// better added to each other first, or turned on their side.
-SHAPECAST_PLANNING inline bool goes_along(const reduction& how, const loop_nest& nest, const operand* operands) {
+SHAPECAST_PLANNING inline bool prefers_inner_reduce(const reduction& how, const loop_nest& nest,
+                                                    const operand* operands) {
   const index_t lanes = how.outer_reduce.lanes;
   const index_t row = nest.extent[0];
   if (operands[0].stride[nest.axis[0]] != 0 || how.has_no_totals || row < lanes) return false;
@@ -172,13 +173,13 @@ SHAPECAST_PLANNING void sweep_reduction(const reduction& how, const index_t* ext
   const int first_packed = lanes == 1 ? count : 2;
   const int guide = largest_input(extents, rank, operands, count);
   // Turning a kept axis makes the merges scalar, which only a long reduction hides.
-  const flip_negative_strides upward(extents, rank, operands, count, guide,
-                                     lanes == 1      ? 0
-                                     : how.span >= 8 ? ~axis_set{0}
-                                                     : how.axes);
+  const flip_negative_strides flipped(extents, rank, operands, count, guide,
+                                      lanes == 1      ? 0
+                                      : how.span >= 8 ? ~axis_set{0}
+                                                      : how.axes);
   loop_nest nest;
   plan_reduced_loops(extents, rank, operands, count, guide, nest);
-  if (goes_along(how, nest, operands)) {
+  if (prefers_inner_reduce(how, nest, operands)) {
     // No cut may be shorter than a pack.
     blocking blocks =
         lanes == 1 ? blocking{1, nest.extent[0], nest.extent[1]} : plan_rows(nest, operands + 2, count - 2);
@@ -191,7 +192,7 @@ SHAPECAST_PLANNING void sweep_reduction(const reduction& how, const index_t* ext
   }
 
   loop_nest planned;
-  const blocking blocks = across_planner(nest, operands, count, lanes, how.has_no_totals)
+  const blocking blocks = outer_reduce_planner(nest, operands, count, lanes, how.has_no_totals)
                               .lay_out(planned, how.run_limit * how.rows_per_step);
   take_planes(how, planned, blocks, operands, count);
   partial_row partials(how, planned, blocks.fold, operands, product(planned.extent, blocks.fold - 1) * blocks.columns);

@@ -193,7 +193,7 @@ SHAPECAST_PLANNING inline void sweep_whole_rows(const kernel& k, const index_t* 
 template <class = void>
 SHAPECAST_PLANNING void sweep(const kernel& k, const index_t* extents, int rank, operand* operands, int count) {
   if (k.takes_whole_rows) return sweep_whole_rows(k, extents, rank, operands, count);
-  const flip_negative_strides upward(extents, rank, operands, count, 0, ~axis_set{0});
+  const flip_negative_strides flipped(extents, rank, operands, count, 0, ~axis_set{0});
   loop_nest nest;
   plan_loops(extents, rank, operands, count, 0, nest);
   if (run_unpacked(k, nest, operands, count)) return;

@@ -215,7 +215,7 @@ void plan_strided(const index_t* extents, int rank, strided (&sides)[Count], loo
   plan_strided(extents, rank, sides, Count, nest);
 }
 
-/// Calls `visit` with a stream for each array, once for every plane of the two inner loops.
+/// Calls `visit` with a row_block for each array, once for every plane of the two inner loops.
 template <int Count, class Visit>
 void for_each_plane(const loop_nest& nest, const strided (&sides)[Count], Visit visit) {
   row_block now[Count];

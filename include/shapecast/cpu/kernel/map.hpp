@@ -1,4 +1,4 @@
-// The inner loops of element-wise work: the only code that is compiled once for each formula.
+// The inner loops of element-wise work, which are compiled once for each formula.
 #pragma once
 
 #include "shapecast/cpu/kernel/operand.hpp"
@@ -168,7 +168,7 @@ void map_packs(const void* erased, const operand* operands, index_t rows, index_
   }
 }
 
-/// Local copies of the streams, which no store through an output can change.
+/// Local copies of the operands' blocks, which no store through an output can change.
 template <int Slots>
 struct local_blocks {
   SHAPECAST_INLINE explicit local_blocks(const operand* operands) {
@@ -179,11 +179,11 @@ struct local_blocks {
 };
 
 template <class Program, bool Contiguous>
-SHAPECAST_INLINE void map_scalar_rows(const Program& program, const row_block* streams, index_t rows, index_t length) {
+SHAPECAST_INLINE void map_scalar_rows(const Program& program, const row_block* blocks, index_t rows, index_t length) {
   using T = typename Program::value_type;
-  for (scalar_cursor<Contiguous> cursor{streams + 1, 0, 0}; cursor.row < rows; ++cursor.row) {
+  for (scalar_cursor<Contiguous> cursor{blocks + 1, 0, 0}; cursor.row < rows; ++cursor.row) {
     for (cursor.index = 0; cursor.index < length; ++cursor.index) {
-      write_value(Contiguous ? streams[0].at<T>(cursor.row) + cursor.index : streams[0].at<T>(cursor.row, cursor.index),
+      write_value(Contiguous ? blocks[0].at<T>(cursor.row) + cursor.index : blocks[0].at<T>(cursor.row, cursor.index),
                   program.template get<void, 0>(cursor));
     }
   }
@@ -192,14 +192,14 @@ SHAPECAST_INLINE void map_scalar_rows(const Program& program, const row_block* s
 template <class Program>
 void map_scalars(const void* erased, const operand* operands, index_t rows, index_t length) {
   const Program program = *static_cast<const Program*>(erased);
-  const local_blocks<Program::slots> streams(operands);
+  const local_blocks<Program::slots> blocks(operands);
   if constexpr (number<typename Program::value_type>) {
     // The compiler may well vectorise this one.
     bool contiguous = true;
     for (int k = 0; k <= Program::slots; ++k) contiguous = contiguous && operands[k].now.step == operands[k].size;
-    if (contiguous) return map_scalar_rows<Program, true>(program, streams.of, rows, length);
+    if (contiguous) return map_scalar_rows<Program, true>(program, blocks.of, rows, length);
   }
-  map_scalar_rows<Program, false>(program, streams.of, rows, length);
+  map_scalar_rows<Program, false>(program, blocks.of, rows, length);
 }
 
 /// Reads a whole row as one pack, whose last registers overlap.

@@ -171,9 +171,9 @@ void reduce_packs(const void* erased, const operand* operands, index_t rows, ind
 template <class Reducer, class Total, class Program>
 void reduce_scalars(const void* erased, const operand* operands, index_t rows, index_t length) {
   const Program program = *static_cast<const Program*>(erased);
-  const local_blocks<Program::slots> streams(operands);
-  for (scalar_cursor<false> cursor{streams.of + 2, 0, 0}; cursor.row < rows; ++cursor.row)
-    reduce_elements<Reducer>(program, cursor, length, streams.of[0].template at<Total>(cursor.row));
+  const local_blocks<Program::slots> blocks(operands);
+  for (scalar_cursor<false> cursor{blocks.of + 2, 0, 0}; cursor.row < rows; ++cursor.row)
+    reduce_elements<Reducer>(program, cursor, length, blocks.of[0].template at<Total>(cursor.row));
 }
 
 /// Merges rows of partial results into their totals.
@@ -247,7 +247,7 @@ struct table_cursor {
 /// Reduces `depth` steps for table_rows rows and one panel of columns. Column inputs are packed panels; the others are
 /// contiguous along the reduction, and `row_step` apart. Rows past the last repeat it.
 template <class Reducer, slot_mask Columns, class Program>
-void reduce_table(const void* erased, const operand* operands, index_t rows, index_t depth) {
+void reduce_register_tile(const void* erased, const operand* operands, index_t rows, index_t depth) {
   using A = typename Program::value_type;
   using abi = simd::abi<simd::register_bytes / Program::lane_bytes, Program::lane_bytes, table_packs>;
   constexpr int slots = Program::slots - 1;

@@ -115,7 +115,7 @@ source& make_source(const reduce_node<S, Reducer, Chosen, Span, Child>& node, co
     constexpr slot_mask columns = column_inputs<operand_program>::set;
     if constexpr (columns != 0 && program::slots <= 7 && (rank_bound<shape_of<Child>> >= 3) &&
                   program::weight < static_cast<int>(cost::transcendental)) {
-      how.register_tiled = reduce_table<Reducer, columns, program>;
+      how.register_tiled = reduce_register_tile<Reducer, columns, program>;
       how.column_inputs = columns;
       how.table_width = table_packs * simd::register_bytes / program::lane_bytes;
       how.run_limit = smaller(how.run_limit, 256);

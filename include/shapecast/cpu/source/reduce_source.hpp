@@ -328,9 +328,10 @@ class reduce_source final : public source {
 
   SHAPECAST_PLANNING void add_own(const box& read, std::byte* totals, const index_t* strides) {
     work.for_each_tile(read, totals, strides, [&](const index_t* extents) {
-      const bool is_table = how.table_is_result ||
-                            (how.depth_axis != no_axis && fills_table(extents[how.row_axis], extents[how.column_axis]));
-      (is_table ? sweep_tables<> : sweep_reduction<>)(how, extents, work.rank, work.operands, work.count);
+      const bool is_register_tiled =
+          how.table_is_result ||
+          (how.depth_axis != no_axis && fills_table(extents[how.row_axis], extents[how.column_axis]));
+      (is_register_tiled ? sweep_tables<> : sweep_reduction<>)(how, extents, work.rank, work.operands, work.count);
     });
   }
 

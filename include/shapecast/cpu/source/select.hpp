@@ -32,7 +32,7 @@ class selection {
  public:
   explicit selection(index_t k) : k_(k) {}
 
-  /// Selects along `axis` for a tile, which covers that axis. Lanes are then numbered in row-major order.
+  /// Selects along `axis` for a tile, which covers that axis. Fibres are then numbered in row-major order.
   void run(source& from, const box& tile, int axis) {
     index_t fibres[max_rank];
     for (int own = 0; own < tile.rank; ++own) fibres[own] = own == axis ? 1 : tile.count[own];
