@@ -51,13 +51,14 @@ SHAPECAST_MEMBERS(6) SHAPECAST_MEMBERS(7) SHAPECAST_MEMBERS(8) SHAPECAST_MEMBERS
 SHAPECAST_MEMBERS(11) SHAPECAST_MEMBERS(12) SHAPECAST_MEMBERS(13) SHAPECAST_MEMBERS(14) SHAPECAST_MEMBERS(15)
 SHAPECAST_MEMBERS(16) SHAPECAST_MEMBERS(17) SHAPECAST_MEMBERS(18) SHAPECAST_MEMBERS(19) SHAPECAST_MEMBERS(20)
 SHAPECAST_MEMBERS(21) SHAPECAST_MEMBERS(22) SHAPECAST_MEMBERS(23) SHAPECAST_MEMBERS(24) SHAPECAST_MEMBERS(25)
+static_assert(most_members + 1 == 25);
 #undef SHAPECAST_MEMBERS
 #undef SHAPECAST_BRACES
 #undef SHAPECAST_NAME
-    // clang-format on
+// clang-format on
 
-    template <class A>
-    struct any_base_of {
+template <class A>
+struct any_base_of {
   template <class Base>
   requires(std::is_base_of_v<Base, A> && !std::is_same_v<Base, A>) operator Base() const;
 };

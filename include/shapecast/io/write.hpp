@@ -40,9 +40,8 @@ elements produce_elements(const void* erased) {
   elements made{nullptr, row_major_strides(any_shape(node.shape()).extents()), nullptr};
   if constexpr (stored_expression<Node>) {
     made.data = node.data();
-    if constexpr (!Node::is_contiguous) {
-      for (int axis = 0; axis < node.rank(); ++axis) made.strides[axis] = node.strides()[axis];
-    }
+    const auto own = strides_in(node);
+    for (int axis = 0; axis < node.rank(); ++axis) made.strides[axis] = own[axis];
   } else {
     const auto values = std::make_shared<tensor<value_of<Node>, shape_of<Node>>>(node);
     made.data = values->data();

@@ -67,9 +67,9 @@ struct block_leaf : local_leaf<T, S> {
   [[no_unique_address]] std::conditional_t<Advance == dyn, index_t, known<Advance>> advance{};
 };
 
-template <stored_expression Leaf>
+template <expression Leaf>
 SHAPECAST_INLINE auto strides_in(const Leaf& leaf) {
-  if constexpr (Leaf::is_contiguous) {
+  if constexpr (known_contiguous<Leaf>) {
     return row_major_strides(leaf.shape().extents());
   } else {
     return leaf.strides();

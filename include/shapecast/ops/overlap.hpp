@@ -21,7 +21,7 @@ template <expression E>
 footprint footprint_of(const E& e) {
   footprint made{reinterpret_cast<std::intptr_t>(e.data()), sizeof(value_of<E>)};
   const auto& extents = e.shape().extents();
-  const auto strides = e.strides();
+  const auto strides = strides_in(e);
   for (int axis = 0; axis < e.rank(); ++axis) {
     if (extents[axis] == 1 || strides[axis] == 0) continue;
     made.stride.push_back(magnitude(strides[axis]) * made.element_size);
